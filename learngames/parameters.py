@@ -1,0 +1,128 @@
+"""Validated, immutable settings: one definition for Python, TOML and the command line."""
+
+import functools
+import importlib
+import pkgutil
+import reprlib
+from collections.abc import Callable, Hashable
+from typing import Annotated, Any, Self, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from learngames.errors import InputError, unknown
+from learngames.simd.program import Program
+
+Probability = Annotated[float, Field(ge=0, le=1)]
+Positive = Annotated[float, Field(gt=0)]
+NonNegative = Annotated[float, Field(ge=0)]
+Matrix = tuple[tuple[float, ...], ...]
+
+Model = TypeVar("Model", bound="Parameters")
+
+
+class Parameters(BaseModel):
+    """A bad value or a misspelt name raises one `InputError` that names the parameter."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    def __init__(self, /, **values: Any) -> None:
+        try:
+            super().__init__(**{name: _builtin(value) for name, value in values.items()})
+        except ValidationError as error:
+            raise InputError(_explain(type(self), error)) from None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_truth_as_number(cls, values: Any) -> Any:
+        for name, field in cls.model_fields.items():
+            if isinstance(values.get(name), bool) and "bool" not in str(field.annotation):
+                raise ValueError(f"{name} cannot be {values[name]}")
+        return values
+
+    def replace(self, **changes: Any) -> Self:
+        """A validated copy with some parameters changed."""
+        return type(self)(**self.settings() | changes)
+
+    def settings(self) -> dict[str, Any]:
+        """The parameters by name."""
+        return {name: self.__dict__[name] for name in type(self).model_fields}
+
+    def form(self) -> Hashable:
+        """Models of one form share a kernel: they differ only in floats other than zero."""
+        return type(self), *(
+            value != 0 if isinstance(value, float) else np.shape(value) if _floats(value) else value
+            for value in self.settings().values()
+        )
+
+    def stand_in(self, program: Program, dtype: np.dtype[Any], find: Callable[[Any], Any]) -> Self:
+        """A copy for tracing, whose floats other than zero are parameters of the program.
+
+        `find` picks each run's own model out of what `Layout.fill` is given.
+        """
+        copy = self.model_construct(**self.settings())
+        for name, value in self.settings().items():
+            if isinstance(value, float) and value != 0:
+                parameter = program.parameter(dtype, lambda s, name=name: getattr(find(s), name))  # type: ignore[misc]
+                parameter.nonzero = True
+                copy.__dict__[name] = parameter
+            elif _floats(value):
+                del copy.__dict__[name]  # or the first run's numbers would be compiled in for all
+        return copy
+
+    # Pydantic's own versions would compare and pickle cached arrays too.
+    def __eq__(self, other: Any) -> bool:
+        return type(other) is type(self) and self.settings() == other.settings()
+
+    def __hash__(self) -> int:
+        return hash((type(self), *self.settings().values()))
+
+    def __getstate__(self) -> dict[Any, Any]:
+        return super().__getstate__() | {"__dict__": self.settings()}
+
+
+@functools.cache
+def _import_all(package: str) -> None:
+    for module in pkgutil.iter_modules(importlib.import_module(package).__path__):
+        importlib.import_module(f"{package}.{module.name}")
+
+
+def named_subclasses(base: type[Model]) -> dict[str, type[Model]]:
+    """The subclasses that set a `name`: those in the files beside `base`, and users' own."""
+    _import_all(base.__module__.rpartition(".")[0])
+    found: dict[str, type[Model]] = {}
+    classes = base.__subclasses__()
+    for subclass in classes:
+        classes.extend(subclass.__subclasses__())
+        if "name" in vars(subclass):
+            found[vars(subclass)["name"]] = subclass
+    return dict(sorted(found.items()))
+
+
+def _floats(value: Any) -> bool:
+    return (
+        isinstance(value, tuple)
+        and bool(value)
+        and (isinstance(value[0], float) or _floats(value[0]))
+    )
+
+
+def _builtin(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+
+
+def _explain(model: type[Parameters], error: ValidationError) -> str:
+    problems = error.errors(include_url=False)
+    problem = next((p for p in problems if p["type"] == "extra_forbidden"), problems[0])
+    if not problem["loc"]:
+        return f"{model.__name__}: {problem['msg'].removeprefix('Value error, ')}"
+    name = problem["loc"][0]
+    if problem["type"] == "extra_forbidden":
+        return f"{model.__name__}: {unknown('parameter', name, model.model_fields)}"
+    if problem["type"] == "missing":
+        return f"{model.__name__}: {name} is missing"
+    # A parameter with several forms fails in each; the complaint that got furthest says the most.
+    own = [p for p in problems if p["loc"][:1] == (name,)]
+    problem = max(own, key=lambda p: (len(p["loc"]), not p["type"].endswith(("_type", "_parsing"))))
+    complaint = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    return f"{model.__name__}: {name} {complaint} (got {reprlib.repr(problem['input'])})"

@@ -1,0 +1,1 @@
+"""Vector code generation: ordinary arithmetic, traced once and run on many runs at a time."""

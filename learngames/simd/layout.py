@@ -1,0 +1,93 @@
+"""Where each run's numbers lie in a program's memory, and how NumPy reaches them."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+_CACHE_LINE = 64
+
+
+class Field(NamedTuple):
+    """A table of each run: its offset in a block, and its byte strides by lane, row and column."""
+
+    dtype: np.dtype[Any]
+    shape: tuple[int, int]
+    offset: int
+    strides: tuple[int, int, int]
+
+
+class Layout:
+    """The block of memory of one group of runs. A *record* is one run's named fields, packed."""
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+        self.fields: dict[str, Field] = {}
+        self._parameters: dict[str, Callable[[Any], Any]] = {}
+        self._used = 0
+
+    @property
+    def block_size(self) -> int:
+        # An odd number of cache lines, so that the groups do not compete for the same cache sets.
+        return (-(-self._used // _CACHE_LINE) | 1) * _CACHE_LINE
+
+    def reserve(self, size: int) -> int:
+        alignment = min(_CACHE_LINE, max(8, 4 * self.width))
+        offset = -(-self._used // alignment) * alignment
+        self._used = offset + size
+        return offset
+
+    def add(
+        self, name: str | None, dtype: np.dtype[Any], shape: tuple[int, int], by_lane: bool = False
+    ) -> Field:
+        """Make room for a table, with the lanes of an entry adjacent or, if `by_lane`, its rows."""
+        rows, columns = shape
+        if by_lane:
+            row_size = -(-columns * dtype.itemsize // 16) * 16
+            strides = ((rows * row_size // 16 | 1) * 16, row_size, dtype.itemsize)
+        else:
+            entry_size = self.width * dtype.itemsize
+            strides = (dtype.itemsize, columns * entry_size, entry_size)
+        size = max(self.width * strides[0], rows * strides[1])
+        field = Field(dtype, shape, self.reserve(size), strides)
+        if name is not None:
+            self.fields[name] = field
+        return field
+
+    def add_parameter(self, dtype: np.dtype[Any], read: Callable[[Any], Any], name: str) -> int:
+        name = name or f"parameter {len(self._parameters)}"
+        self._parameters[name] = read
+        return self.add(name, dtype, (1, 1)).offset
+
+    def fill(self, records: NDArray[Any], source: Any) -> None:
+        """Set the parameters of these records from `source`."""
+        with np.errstate(over="ignore"):
+            for name, read in self._parameters.items():
+                records[name] = read(source)
+
+    def records(self, count: int) -> NDArray[Any]:
+        return np.zeros(count, [(name, f.dtype, f.shape) for name, f in self.fields.items()])
+
+    def blocks(self, count: int) -> NDArray[np.uint32]:
+        """Zeroed, aligned memory for `count` groups."""
+        words = count * self.block_size // 4
+        memory = np.zeros(words + _CACHE_LINE // 4, np.uint32)
+        start = -memory.ctypes.data % _CACHE_LINE // 4
+        return memory[start : start + words]
+
+    def named(self, blocks: NDArray[np.uint32]) -> NDArray[Any]:
+        """The blocks of a one-lane program, viewed as records."""
+        layout = {name: ((f.dtype, f.shape), f.offset) for name, f in self.fields.items()}
+        formats, offsets = zip(*layout.values(), strict=True)
+        spec: Any = {"names": list(layout), "formats": formats, "offsets": offsets}
+        return blocks.view(np.dtype(spec | {"itemsize": self.block_size}))
+
+    def word_map(self) -> NDArray[np.int32]:
+        """Word `w` of a record lies at `map[0, w] + lane * map[1, w]` in its group's block."""
+        parts = []
+        for dtype, shape, offset, (lane, row, column) in self.fields.values():
+            rows, columns, halves = np.indices((*shape, dtype.itemsize // 4)).reshape(3, -1)
+            start = (offset + rows * row + columns * column) // 4 + halves
+            parts.append([start, np.full_like(start, lane // 4)])
+        return np.concatenate(parts, axis=1).astype(np.int32)

@@ -1,0 +1,77 @@
+"""A number for each action. Arithmetic is put off until a loop asks for the entries."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from learngames.simd.lanes import Lanes, Traced, Value, as_lanes, plain
+from learngames.simd.program import UNROLL_LIMIT, Program
+
+
+def _operator(function: Callable[..., Value], reflected: bool = False) -> Callable[..., Value]:
+    def method(*operands: Value) -> Value:
+        return entrywise(function, *(reversed(operands) if reflected else operands))
+
+    return method
+
+
+@dataclass(eq=False, repr=False)
+class Row(Traced):
+    """`at(index)` traces one entry. The index is an int, a loop counter, or differs by lane."""
+
+    program: Program
+    size: int
+    at: Callable[[Value], Value]
+    logarithm: Row | None = None  # known when the row is an exponential
+    peaks_at_one: bool = False
+
+    __add__, __radd__ = _operator(operator.add), _operator(operator.add, True)
+    __sub__, __rsub__ = _operator(operator.sub), _operator(operator.sub, True)
+    __mul__, __rmul__ = _operator(operator.mul), _operator(operator.mul, True)
+    __truediv__, __rtruediv__ = _operator(operator.truediv), _operator(operator.truediv, True)
+    __and__, __rand__ = _operator(operator.and_), _operator(operator.and_, True)
+    __or__, __ror__ = _operator(operator.or_), _operator(operator.or_, True)
+    __lt__, __le__ = _operator(operator.lt), _operator(operator.le)
+    __gt__, __ge__ = _operator(operator.gt), _operator(operator.ge)
+    __eq__, __ne__ = _operator(operator.eq), _operator(operator.ne)
+    __neg__, __abs__ = _operator(operator.neg), _operator(abs)
+    __invert__ = _operator(lambda entry: entry == 0)
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __getitem__(self, index: Any) -> Value:
+        raise TypeError("a row cannot be indexed: pick entries with where(outcome.played, a, b)")
+
+    def reduce(self, combine: Callable[[Value, Value], Value]) -> Value:
+        """Combine the entries from left to right, so that every vector width rounds alike."""
+        first = self.at(0)
+        if not isinstance(first, Lanes) or first.dtype.kind != "f":
+            first = as_lanes(self.program, first, self.program.real)
+        return self.program.fold(
+            self.size - 1,
+            lambda index, so_far: [combine(so_far, self.at(index + 1))],
+            first,
+            unroll=UNROLL_LIMIT - 1,
+        )[0]
+
+
+def entrywise(function: Callable[..., Value], *operands: Value) -> Row:
+    """Apply a function to each entry of the rows among the operands."""
+    operands = tuple(map(plain, operands))
+    row = next(operand for operand in operands if isinstance(operand, Row))
+    for operand in operands:
+        if not isinstance(operand, Traced | int | float):
+            raise TypeError(f"a row cannot be combined with {type(operand).__name__}")
+    program, real = row.program, row.program.real
+
+    def at(index: Value) -> Value:
+        with program.floats(real):
+            return function(*(x.at(index) if isinstance(x, Row) else x for x in operands))
+
+    # Tracing one entry now raises a mistake at the line that made it.
+    at(0)
+    return Row(program, row.size, at)

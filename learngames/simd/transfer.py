@@ -1,0 +1,124 @@
+"""Loads and stores in which each lane has an address of its own.
+
+Lane `l` works at `start + l * lane_stride` bytes, plus `index[l]` entries. Plain loads and
+shuffles are used throughout, since gather instructions are slow on many processors.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from learngames.simd.lanes import I32, LLVM_TYPES, Lanes, Value, as_lanes
+from learngames.simd.program import Operand, Program
+
+
+def gather(
+    program: Program, dtype: np.dtype[Any], start: str, index: Value, lane_stride: int
+) -> Lanes:
+    kind, vector = LLVM_TYPES[dtype], "poison"
+    for lane, address in enumerate(_addresses(program, dtype, start, index, lane_stride)):
+        entry = program.assign(f"load {kind}, ptr {address}, align 4")
+        vector = program.assign(
+            f"insertelement {program.type_of(dtype)} {vector}, {kind} {entry}, i32 {lane}"
+        )
+    return _adopt(program, dtype, vector)
+
+
+def scatter(value: Lanes, start: str, index: Value, lane_stride: int) -> None:
+    program, kind = value.program, f"i{8 * value.dtype.itemsize}"
+    if value.uniform:
+        value = _adopt(program, value.dtype, program.operand(value).ref)
+    addresses = _addresses(program, value.dtype, start, index, lane_stride)
+    for entry, address in zip(_each_lane(value), addresses, strict=True):
+        program.write(f"store {kind} {entry}, ptr {address}, align 4")
+
+
+def load_across(
+    program: Program, dtype: np.dtype[Any], start: str, index: Value, lane_stride: int
+) -> list[Lanes]:
+    """The 16 bytes at each lane's address, as one `Lanes` for each entry in them."""
+    chunk = 16 // dtype.itemsize
+    kind = f"<{chunk} x {LLVM_TYPES[dtype]}>"
+    pieces = [
+        Operand(kind, program.assign(f"load {kind}, ptr {address}, align 16"))
+        for address in _addresses(program, dtype, start, index, lane_stride)
+    ]
+    size = chunk
+    while size < program.width:
+        size *= 2
+        pairs = [
+            (i + j, i + j + chunk) for i in range(0, len(pieces), 2 * chunk) for j in range(chunk)
+        ]
+        pieces = [_shuffle(program, dtype, pieces[a], pieces[b], range(size)) for a, b in pairs]
+    return [_adopt(program, dtype, vector.ref) for vector in _transpose(program, dtype, pieces)]
+
+
+def store_across(entries: list[Lanes], start: str, index: Value, lane_stride: int) -> None:
+    """The reverse of `load_across`."""
+    program, dtype, chunk = entries[0].program, entries[0].dtype, len(entries)
+    vectors = _transpose(program, dtype, [program.operand(entry) for entry in entries])
+    for lane, address in enumerate(_addresses(program, dtype, start, index, lane_stride)):
+        vector, first = vectors[lane % chunk], lane - lane % chunk
+        piece = _shuffle(program, dtype, vector, vector, range(first, first + chunk))
+        program.write(f"store {piece}, ptr {address}, align 16")
+
+
+def _transpose(program: Program, dtype: np.dtype[Any], vectors: list[Operand]) -> list[Operand]:
+    """Transpose each 16-byte column of the vectors, by interleaving them once or twice."""
+    chunk, width = len(vectors), program.width
+    half = chunk // 2
+    low = [
+        first + entry + side
+        for first in range(0, width, chunk)
+        for entry in range(half)
+        for side in (0, width)
+    ]
+    for _ in range(half):
+        vectors = [
+            _shuffle(program, dtype, vectors[k], vectors[k + half], (i + shift for i in low))
+            for k in range(half)
+            for shift in (0, half)
+        ]
+    return vectors
+
+
+def _shuffle(
+    program: Program, dtype: np.dtype[Any], first: Operand, second: Operand, picks: Iterable[int]
+) -> Operand:
+    mask = [f"i32 {pick}" for pick in picks]
+    ref = program.assign(
+        f"shufflevector {first}, {second}, <{len(mask)} x i32> <{', '.join(mask)}>"
+    )
+    return Operand(f"<{len(mask)} x {LLVM_TYPES[dtype]}>", ref)
+
+
+def _adopt(program: Program, dtype: np.dtype[Any], ref: str) -> Lanes:
+    kind = program.type_of(dtype)
+    return program.define(f"bitcast {kind} {ref} to {kind}", dtype)
+
+
+def _each_lane(value: Lanes) -> list[str]:
+    """Each lane's bits. They pass through memory, which keeps the vector units free."""
+    program, size = value.program, value.dtype.itemsize
+    if value.uniform:
+        return [value.ref] * program.width
+
+    def load(lane: int) -> str:
+        address = program.address(program.spill(value) + lane * size)
+        return program.assign(f"load volatile i{8 * size}, ptr {address}, align 4")
+
+    lanes = range(program.width)
+    return program.once_a_stage(("lanes", value.ref), lambda: list(map(load, lanes)))
+
+
+def _addresses(
+    program: Program, dtype: np.dtype[Any], start: str, index: Value, lane_stride: int
+) -> list[str]:
+    addresses = []
+    for lane, count in enumerate(_each_lane(as_lanes(program, index, I32))):
+        origin = program.address(lane * lane_stride, start)
+        addresses.append(
+            program.assign(f"getelementptr {LLVM_TYPES[dtype]}, ptr {origin}, i32 {count}")
+        )
+    return addresses
