@@ -1,0 +1,175 @@
+"""A rule, traced into a program. Kernels, policy objects and fitting all learn through this."""
+
+import traceback
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from learngames.agents.outcome import Outcome, played_row
+from learngames.agents.rule import Rule
+from learngames.agents.sampling import sample
+from learngames.errors import InputError
+from learngames.ops import Value, maximum, softmax, where
+from learngames.player import Player
+from learngames.simd.lanes import I32, Lanes, as_lanes
+from learngames.simd.program import Program
+from learngames.simd.rows import Row
+from learngames.simd.streams import Streams, first_states, uniforms
+from learngames.simd.tables import Table
+
+Source = Callable[[Any], tuple[Rule, Player]]
+"""Finds a role's rule and player in what `Layout.fill` is given."""
+
+
+class Visit(NamedTuple):
+    """A move that has yet to be learnt from."""
+
+    row: Value
+    stored: Row
+    values: Row  # `stored`, brought up to date
+    action: Lanes
+    reached: Value = True
+
+
+class Learners:
+    """The members of one role. Rows are numbered `member * observations + observation`."""
+
+    def __init__(
+        self,
+        program: Program,
+        role: str,
+        rule: Rule,
+        players: Sequence[Player],
+        source: Source,
+        float_type: Any = None,
+        twin: "Learners | None" = None,
+        never_rests: bool = False,
+    ) -> None:
+        """A `twin` has an equal rule; sharing its parameters computes a temperature only once.
+        `never_rests` promises that every row is updated in every period."""
+        self.program, self.player = program, players[0]
+        self.dtype = np.dtype(float_type or rule.float_type)
+        parameter = partial(program.parameter, self.dtype)
+        self.rule: Rule = (
+            twin.rule if twin else rule.stand_in(program, self.dtype, lambda s: source(s)[0])
+        )
+        self._unit_scale = (
+            parameter(lambda s: source(s)[1].game_payoffs[0]),
+            parameter(lambda s: np.ptp(source(s)[1].game_payoffs) or 1),
+        )
+        rows = len(players) * self.player.observations
+        self.values = Table(program, f"{role} values", self.dtype, rows, self.player.actions)
+        self._streams = Streams(program, f"{role} streams", len(players))
+        # Rows rest lazily: each remembers the period of its last update, and catches up when read.
+        self._updated = Table(program, f"{role} updated", I32, rows)
+        self._rests = type(rule).rest is not Rule.rest and not never_rests
+
+    def row(self, member: Value, observation: Value) -> Value:
+        return member * self.player.observations + observation
+
+    def read(self, row: Value, finished: Value) -> tuple[Row, Row]:
+        """A row as it is stored, and as it stands once `finished` periods are over."""
+        stored = self.values.fetch(row)
+        if self._rests:
+            rounds = finished - self._updated.get(row)
+            with self.program.floats(self.dtype):
+                rested = self._ask("rest", stored, self._real(rounds))
+            self._rests = rested is not stored
+        return stored, where(rounds == 0, stored, rested) if self._rests else stored
+
+    def weights_at(self, row: Value, finished: Value, upcoming: Value = 0) -> Row:
+        """A row's weights at the temperature of the last period, or of the `upcoming` one."""
+        return self.weights(self.read(row, finished)[1], maximum(finished + upcoming, 1))
+
+    def weights(self, values: Row, period: Value) -> Row:
+        """The actions' weights. An exponential is scaled to peak at 1, so it cannot overflow."""
+        with self.program.floats(self.dtype):
+            weights = self._ask("weight", values, self._real(period))
+            if weights.logarithm is not None and not weights.peaks_at_one:
+                weights = softmax(weights.logarithm)
+        return self._typed(weights)
+
+    def choose(
+        self, member: Value, observation: Value, period: Value, reached: Value = True
+    ) -> Visit:
+        row = self.row(member, observation)
+        stored, values = self.read(row, period - 1)
+        weights = self.weights(values, period)
+        with self.program.floats(self.dtype):
+            action = sample(weights, self._streams.draw(member, reached))
+        return Visit(row, stored, values, action, reached)
+
+    def learn(
+        self, visit: Visit, payoff: Value, period: Value, forgone: Callable[[], Row] | None = None
+    ) -> None:
+        program, size = self.program, self.player.actions
+        # If the rule hands a marked, unplayed entry back untouched, only the played one is written.
+        unplayed, mark = as_lanes(program, 0, I32), as_lanes(program, np.nan, self.dtype)
+        values = Row(program, size, lambda i: mark if i is unplayed else visit.values.at(i))
+        given = (
+            (lambda: self._typed(forgone()))
+            if forgone and self.rule.feedback == "forgone"
+            else None
+        )
+        with program.floats(self.dtype):
+            played = played_row(visit.action, size, unplayed)
+            numbers = self._real(payoff), self._real(period)
+            outcome = Outcome(
+                *numbers, played, visit.action, self.player.grid, self._unit_scale, given
+            )
+            updated = self._ask("update", values, outcome)
+            if updated is values and not self._rests:
+                return
+            if updated.at(unplayed) is mark and not self._rests:
+                entry = where(visit.reached, updated.at(visit.action), values.at(visit.action))
+                self.values.set(entry, visit.row, visit.action)
+            else:
+                self.values.store(visit.row, where(visit.reached, updated, visit.stored))
+        if self._rests:
+            self._updated.set(where(visit.reached, period, self._updated.get(visit.row)), visit.row)
+
+    def _real(self, number: Value) -> Lanes:
+        return as_lanes(self.program, number, self.dtype)
+
+    def _typed(self, row: Row) -> Row:
+        return Row(self.program, row.size, lambda i: self._real(row.at(i)), row.logarithm)
+
+    def _ask(self, method: str, values: Row, given: Value) -> Row:
+        """Trace one of the rule's functions, and point any mistake at its line."""
+        function, name = getattr(self.rule, method), f"{type(self.rule).__name__}.{method}"
+        code = function.__code__
+        try:
+            result = function(values, given)
+        except NotImplementedError:
+            raise InputError(f"{name} is not defined") from None
+        except Exception as error:
+            frames = traceback.extract_tb(error.__traceback__)
+            line = [frames[0], *(f for f in frames if f.filename == code.co_filename)][-1]
+            place = f'{name}, in "{line.filename}", line {line.lineno}'
+            raise InputError(f"{place}: {error}\n    {line.line}") from error
+        if isinstance(result, Lanes | int | float):
+            return Row(self.program, values.size, lambda _: result)
+        if not isinstance(result, Row):
+            place = f'{name}, in "{code.co_filename}", line {code.co_firstlineno}'
+            raise InputError(f"{place}: it should return a value for each action, not {result!r}")
+        return result
+
+
+def start_learners(
+    records: NDArray[Any], role: str, rule: Rule, players: Sequence[Player], seed: int, runs: range
+) -> None:
+    """Write the first values and the random streams of a role's members into fresh records."""
+    for member, player in enumerate(players):
+        rows = slice(member * player.observations, (member + 1) * player.observations)
+        first = rule.start(player, partial(_uniforms, seed, runs, player))
+        records[f"{role} values"][:, rows] = first
+        if f"{role} streams" in (records.dtype.names or ()):
+            records[f"{role} streams"][:, member] = first_states(seed, runs, player.name)
+
+
+def _uniforms(seed: int, runs: range, player: Player) -> NDArray[np.float64]:
+    numbers = uniforms(seed, runs, f"{player.name} start", player.observations * player.actions)
+    return numbers.reshape(len(runs), *player.shape)

@@ -1,0 +1,34 @@
+"""Drawing an action in proportion to its weight."""
+
+from learngames.ops import Value
+from learngames.simd.lanes import I32, Lanes, as_lanes, integer_like
+from learngames.simd.program import UNROLL_LIMIT
+from learngames.simd.rows import Row
+from learngames.simd.streams import to_uniform
+from learngames.simd.tables import Buffer
+
+
+def sample(weights: Row, draw: Lanes) -> Lanes:
+    """The first action whose cumulative weight exceeds a uniform share of the total.
+
+    The result is a legal action whatever the weights are, and never one of weight zero.
+    """
+    program, real = weights.program, weights.program.real
+    whole = integer_like(real)
+    cumulative = Buffer(program, real, weights.size)
+
+    def accumulate(index: Value, so_far: Lanes) -> list[Lanes]:
+        cumulative[index] = so_far
+        weight = as_lanes(program, weights.at(index + 1), real)
+        return [program.emit("fadd contract {0}, {1.ref}", real, so_far, weight)]
+
+    first, last, unroll = as_lanes(program, weights.at(0), real), weights.size - 1, UNROLL_LIMIT - 1
+    (total,) = program.fold(last, accumulate, first, unroll=unroll)
+    # Floats that are not negative compare as their bits do, and integer units are less busy.
+    threshold = (total * to_uniform(draw, real)).view(whole)
+
+    def count_above(index: Value, count: Lanes) -> list[Lanes]:
+        return [count - (cumulative[index].view(whole) > threshold)]
+
+    (action,) = program.fold(last, count_above, as_lanes(program, last, whole), unroll=unroll)
+    return action.astype(I32)

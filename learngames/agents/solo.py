@@ -1,0 +1,67 @@
+"""A rule compiled for one learner at a time."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from learngames.agents.learners import Learners, Visit
+from learngames.agents.rule import Rule
+from learngames.errors import InputError
+from learngames.ops import Value
+from learngames.player import Player
+from learngames.simd.compiler import NOTHING_SHARED, compile_program, run_task
+from learngames.simd.lanes import F64, I32
+from learngames.simd.program import Program
+from learngames.simd.tables import Table
+
+ACT, LEARN, WEIGH = range(3)
+ROLE = "own"
+
+
+class Solo:
+    """The tasks of a policy object, traced at one lane. It serves any rule of the same form."""
+
+    def __init__(self, rule: Rule, player: Player) -> None:
+        program = Program(width=1)
+        learner = Learners(program, ROLE, rule, [player], lambda source: source)
+        finished = Table(program, "finished", I32)
+        forgone = Table(program, "forgone", F64, 1, player.actions)
+        weights = Table(program, "weights", learner.dtype, *player.shape)
+        with program.task(ACT):
+            program.answer(learner.choose(0, program.first, finished.get() + 1).action)
+        with program.task(LEARN):
+            row, action, payoff = program.first, program.second, program.number
+            visit = Visit(row, *learner.read(row, finished.get()), action)
+            learner.learn(visit, payoff, finished.get() + 1, lambda: forgone.fetch(0))
+        with program.task(WEIGH):
+
+            def weigh(row: Value) -> None:
+                weights.store(row, learner.weights_at(row, finished.get(), program.first))
+
+            program.fold(player.observations, weigh, unroll=1)
+        self.layout, self.address = program.layout, compile_program(program)
+
+    def learners(self, count: int, rule: Rule, player: Player) -> NDArray[Any]:
+        """Blank records for so many learners, with their parameters set."""
+        records = self.layout.named(self.layout.blocks(count))
+        self.layout.fill(records, (rule, player))
+        return records
+
+    def weights(self, learners: NDArray[Any], upcoming: bool = False) -> NDArray[Any]:
+        """Each learner's weights, at the temperature of its last period or of the upcoming one."""
+        work = learners.view(np.uint32)
+        run_task(self.address, work, NOTHING_SHARED, len(learners), WEIGH, int(upcoming), 0, 0.0)
+        return learners["weights"]
+
+
+def to_policy(weights: NDArray[Any], rule: Rule) -> NDArray[np.float64]:
+    """Weights as probabilities, in float64."""
+    weights = weights.astype(np.float64)
+    totals = weights.sum(axis=-1, keepdims=True)
+    if not (weights.min() >= 0 and totals.min() > 0 and np.isfinite(totals.max())):
+        raise InputError(
+            f"{type(rule).__name__}.weight should give finite weights, none negative and not all "
+            "zero; check it, the update and the first values"
+        )
+    return weights / totals

@@ -1,0 +1,222 @@
+"""Any game as a PettingZoo AEC environment."""
+
+import operator
+import secrets
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+from pettingzoo import AECEnv
+
+from learngames.envs.nature import Nature
+from learngames.errors import InputError, unknown
+from learngames.games.base import Game
+from learngames.games.matching import seat_members
+from learngames.games.moves import Chance, Choice, Move, Pick, replay
+
+
+class GameEnv(AECEnv[str, Any, Any]):
+    """Agents are named ``sender_0``, ``receiver_0`` and so on.
+
+    An agent observes the row of its policy: what it saw at its latest move of the round, or 0
+    before it has seen anything. Payoffs come when a match ends, and ``info["matches"]`` counts the
+    matches that the agent has finished in the episode.
+
+    Parameters
+    ----------
+    rounds
+        How many rounds make an episode.
+    render_mode
+        "ansi" makes `render` return the latest match as text, and "human" prints each match.
+    """
+
+    def __init__(self, game: Game, rounds: int = 1, render_mode: str | None = None) -> None:
+        self.metadata: dict[str, Any] = {
+            "name": f"{getattr(game, 'name', 'game').replace('-', '_')}_v{game.version}",
+            "render_modes": ["ansi", "human"],
+            "is_parallelizable": False,
+        }
+        if isinstance(rounds, bool) or not isinstance(rounds, int | np.integer) or rounds < 1:
+            raise InputError(f"rounds should be a whole number of at least 1 (got {rounds!r})")
+        if render_mode not in (None, *self.metadata["render_modes"]):
+            raise InputError(unknown("render_mode", render_mode, self.metadata["render_modes"]))
+        self.game, self.rounds, self.render_mode = game, rounds, render_mode
+        self.players = {player.name: player for role in game.players.values() for player in role}
+        self.possible_agents = list(self.players)
+        self.observation_spaces = {
+            n: spaces.Discrete(p.observations) for n, p in self.players.items()
+        }
+        self.action_spaces = {n: spaces.Discrete(p.actions) for n, p in self.players.items()}
+        self.agents: list[str] = []
+        self._candidates = [[player.name for player in game.players[role]] for role in game.seats]
+        self._matches = game.matches
+        self._nature: Nature | None = None
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Start an episode. Without a seed, the random streams go on from the last one.
+
+        With a seed, ``options={"run": r}`` gives the chance moves of that run of ``simulate``.
+        """
+        if seed is not None or self._nature is None:
+            self._seed(
+                secrets.randbits(64) if seed is None else seed, (options or {}).get("run", 0)
+            )
+        agents = self.agents = self.possible_agents[:]
+        self.rewards = dict.fromkeys(agents, 0.0)
+        self._cumulative_rewards = self.rewards.copy()
+        self.terminations = dict.fromkeys(agents, False)
+        self.truncations = self.terminations.copy()
+        self.infos = {agent: {"matches": 0} for agent in agents}
+        self._seen = dict.fromkeys(agents, 0)
+        self._finished: dict[str, tuple[list[int], list[int], int]] = {}
+        self._paid: list[str] = []
+        self._played = 0
+        self._start_match()
+
+    def observe(self, agent: str) -> Any:
+        return np.int64(self._seen[agent])
+
+    def step(self, action: Any) -> None:
+        if not self.agents:
+            raise InputError("no agent has the turn: call reset() to start an episode")
+        agent = self.agent_selection
+        if self.terminations[agent]:
+            self._retire(agent, action)
+            return
+        answer = self._legal(agent, action)
+        self._clear_payoffs()
+        self._cumulative_rewards[agent] = 0.0
+        self._history.append(answer)
+        self._advance(answer)
+
+    def forgone_payoffs(self, agent: str) -> NDArray[np.float64]:
+        """What each action would have paid in the agent's last match, if all moved at once."""
+        if not self.game.simultaneous or agent not in self._finished:
+            raise InputError("forgone payoffs need a finished match in which all move at once")
+        members, history, seat = self._finished[agent]
+        actions = np.arange(self.players[agent].actions)
+        return np.zeros(len(actions)) + replay(self.game.play(members), history, seat, actions)
+
+    def render(self) -> str | None:
+        """The latest match, as an onlooker who sees everything would tell it."""
+        if self.render_mode is None or self._nature is None:
+            return None
+        if self.render_mode == "human":
+            print(self._story())
+            return None
+        return self._story()
+
+    def close(self) -> None:
+        """There is nothing to release, but PettingZoo asks for this beside `render`."""
+
+    def _story(self) -> str:
+        lines, play, answer = [f"Round {self._round + 1}"], self.game.play(self._members), None
+        for entry in self._history:
+            move = play.send(answer)
+            answer = move.outcome(entry) if isinstance(move, Pick) else entry
+            if not isinstance(move, Choice):
+                lines.append(f"  chance {self.game.describe(move, answer)}")
+            elif move.reached:
+                lines.append(f"  {self._seated[move.seat]} {self.game.describe(move, answer)}")
+        try:
+            play.send(answer)
+            lines.append(f"  {self.agent_selection} to move")
+        except StopIteration as end:
+            lines += [f"  {n} gets {p:.4g}" for n, p in zip(self._seated, end.value, strict=True)]
+        return "\n".join(lines)
+
+    def _seed(self, seed: int, run: int) -> None:
+        if not all(isinstance(n, int | np.integer) and n >= 0 for n in (seed, run)):
+            raise InputError(f"seed and run should be whole numbers from 0 (got {seed!r}, {run!r})")
+        self._nature = Nature(int(seed), int(run))
+        self._draw = self._nature.draw
+        self._orders = {role: list(range(count)) for role, count in self.game.members.items()}
+        self._members: list[int] = []
+
+    def _legal(self, agent: str, action: Any) -> int:
+        try:
+            if 0 <= (answer := operator.index(action)) < self.players[agent].actions:
+                return answer
+        except TypeError:
+            pass
+        raise InputError(
+            f"it is {agent}'s turn, and its action should be a whole number from 0 to "
+            f"{self.players[agent].actions - 1} (got {action!r})"
+        )
+
+    def _start_match(self) -> None:
+        self._round, match = divmod(self._played, self._matches)
+        if self._played and not match:
+            self._seen = dict.fromkeys(self.agents, 0)
+        if not self._members or self._matches > 1 or self.game.edges:
+            self._members = seat_members(self.game, match, self._orders, self._pick)
+            self._seated = [
+                names[m] for names, m in zip(self._candidates, self._members, strict=True)
+            ]
+        self._history: list[int] = []
+        self._play = self.game.play(self._members)
+        self._advance(None)
+
+    def _pick(self, move: Pick) -> Any:
+        return move.outcome(self._draw(move.name))
+
+    def _advance(self, answer: int | None) -> None:
+        """Answer the pending move, and go on to the next one that needs an agent."""
+        try:
+            while not (isinstance(move := self._play.send(answer), Choice) and move.reached):
+                answer = self._answer_for_nature(move)
+        except StopIteration as end:
+            self._end_match(end.value)
+        else:
+            agent = self.agent_selection = self._seated[move.seat]
+            self._seen[agent] = move.sees
+
+    def _answer_for_nature(self, move: Move) -> int:
+        if isinstance(move, Chance):
+            answer = entry = move.outcome(self._draw(move.name), self.game.thresholds[move.name])
+        elif isinstance(move, Pick):
+            answer = move.outcome(entry := self._draw(move.name))
+        else:
+            answer = entry = 0
+        self._history.append(entry)
+        return answer
+
+    def _end_match(self, payoffs: Any) -> None:
+        self._paid = self._seated
+        for seat, agent in enumerate(self._seated):
+            payoff = self.rewards[agent] = float(payoffs[seat])
+            self._cumulative_rewards[agent] += payoff
+            self.infos[agent] = {"matches": self.infos[agent]["matches"] + 1}
+            self._finished[agent] = self._members, self._history, seat
+        if self.render_mode == "human":
+            self.render()
+        self._played += 1
+        if self._played < self.rounds * self._matches:
+            self._start_match()
+        else:
+            self.terminations = dict.fromkeys(self.agents, True)
+            self.agent_selection = self.agents[0]
+
+    def _clear_payoffs(self) -> None:
+        for agent in self._paid:
+            self.rewards[agent] = 0.0
+        self._paid = []
+
+    def _retire(self, agent: str, action: Any) -> None:
+        # PettingZoo's `_was_dead_step` scans all agents at each step, which large populations feel.
+        if action is not None:
+            raise InputError(
+                f"the episode is over, so {agent}'s action should be None (got {action!r})"
+            )
+        self._clear_payoffs()
+        del self.terminations[agent], self.truncations[agent], self.infos[agent]
+        del self.rewards[agent], self._cumulative_rewards[agent], self.agents[0]
+        if self.agents:
+            self.agent_selection = self.agents[0]

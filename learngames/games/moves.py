@@ -1,0 +1,89 @@
+"""What a game's `play` yields, and how a runner steps through it."""
+
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from learngames.ops import Value
+from learngames.simd.lanes import I32, I64, Lanes
+from learngames.simd.streams import DRAW_BITS
+
+
+@dataclass(slots=True)
+class Choice:
+    """A player's move. It is answered with the action, or with 0 where it is not `reached`.
+
+    `seat` is the mover's position in `Game.seats`, and `sees` the row of its policy.
+    """
+
+    seat: int
+    sees: Value = 0
+    reached: Value = True
+
+
+@dataclass(slots=True)
+class Chance:
+    """Nature's move, answered with an outcome of the lottery `Game.lotteries[name]`."""
+
+    name: str
+
+    def outcome(self, draw: Value, thresholds: Sequence[Value]) -> Value:
+        """How many of the lottery's `cumulative_thresholds` the draw exceeds."""
+        return sum([draw > threshold for threshold in thresholds])
+
+
+@dataclass(slots=True)
+class Pick:
+    """Nature's move, answered with one of `0, ..., count - 1`, all equally likely."""
+
+    name: str
+    count: Value
+
+    def outcome(self, draw: Value) -> Value:
+        if isinstance(draw, Lanes):
+            return (draw.astype(I64) * self.count >> DRAW_BITS).astype(I32)
+        return (draw if isinstance(draw, int) else draw.astype(I64)) * self.count >> DRAW_BITS
+
+
+Move: TypeAlias = Choice | Chance | Pick
+Play: TypeAlias = Generator[Move, Value, Sequence[Value]]
+
+
+def cumulative_thresholds(probabilities: NDArray[np.float64]) -> list[int]:
+    """The highest draw that gives each outcome but the last."""
+    return [round(share * 2**DRAW_BITS) - 1 for share in np.cumsum(probabilities)[:-1].tolist()]
+
+
+def play_out(play: Play, answer: Callable[[Move], Value]) -> Sequence[Value]:
+    """Answer each move of a match, and return each seat's payoff."""
+    reply = None
+    while True:
+        try:
+            move = play.send(reply)
+        except StopIteration as end:
+            return end.value
+        reply = answer(move)
+
+
+def replay(
+    play: Play,
+    history: Sequence[Value],
+    seat: int,
+    action: Value,
+) -> Value:
+    """The seat's payoff had it taken `action`, all else as in `history`.
+
+    The history holds each move's answer; for a `Pick` it holds the draw, as the count may change.
+    """
+    entries = iter(history)
+
+    def answer(move: Move) -> Value:
+        entry = next(entries)
+        if isinstance(move, Pick):
+            return move.outcome(entry)
+        return action if isinstance(move, Choice) and move.seat == seat else entry
+
+    return play_out(play, answer)[seat]
