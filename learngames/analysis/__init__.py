@@ -1,0 +1,1 @@
+"""Metrics, equilibria, dynamics and fitting."""

@@ -1,0 +1,1 @@
+"""The result object, the store on disk, and export."""

@@ -1,0 +1,76 @@
+"""What `simulate` returns."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from learngames.analysis.metrics import Columns
+from learngames.games.base import Game
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """Runs of one game.
+
+    Attributes
+    ----------
+    game, agents
+        What was simulated, with each role's rule.
+    policies
+        For each role, the final policies: (runs, observations, actions). A role with several
+        members has an axis for them after `runs`.
+    history
+        Likewise at each recorded period: (runs, periods, ...). A run that has stopped keeps its
+        final policy.
+    columns, curve_columns
+        The contents of `table` and `curves`, as arrays.
+    """
+
+    game: Game
+    agents: Mapping[str, Any]
+    columns: Columns
+    policies: dict[str, NDArray[np.float64]]
+    curve_columns: Columns
+    history: dict[str, NDArray[np.float64]]
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """One row a run."""
+        return _frame(self.columns)
+
+    @cached_property
+    def curves(self) -> pd.DataFrame:
+        """The metrics at the periods in `record`: one row for each run and period."""
+        return _frame(self.curve_columns)
+
+    def __len__(self) -> int:
+        return len(self.columns["run"])
+
+    def __repr__(self) -> str:
+        return f"<Result: {len(self):,} runs of {self.game!r}>"
+
+
+def concatenate(parts: Sequence[Result]) -> Result:
+    """Join results that differ only in their runs."""
+
+    def join(name: str) -> dict[str, NDArray[Any]]:
+        arrays = [getattr(part, name) for part in parts]
+        return {key: np.concatenate([each[key] for each in arrays]) for key in arrays[0]}
+
+    fields = ("columns", "policies", "curve_columns", "history")
+    return Result(parts[0].game, parts[0].agents, *map(join, fields))
+
+
+def _frame(columns: Columns) -> pd.DataFrame:
+    import pandas as pd  # slow to import, and not needed to start simulating
+
+    return pd.DataFrame(columns)

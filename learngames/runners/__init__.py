@@ -1,0 +1,1 @@
+"""The env loop, the fused kernel, and sweeps."""
