@@ -94,6 +94,11 @@ class Game(Parameters):
         """Where initial Q-values lie: from the payoff under random play to the highest."""
         return float(self._random_play[role].payoff[0, member]), self.payoff_ranges[role][1]
 
+    @property
+    def labels(self) -> dict[str, list[Any]]:
+        """Each action's natural value or name, by role."""
+        return {name: list(range(role.actions)) for name, role in self.roles.items()}
+
     def describe(self, move: Move, answer: int) -> str:
         """What happened at a move, for the text rendering."""
         if isinstance(move, Choice):

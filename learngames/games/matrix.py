@@ -19,6 +19,11 @@ MAX_STRATEGIES = 1_000
 class MatrixGame(Game):
     """The row player picks a row and the column player a column of both payoff matrices.
 
+    Parameters
+    ----------
+    row_strategies, column_strategies
+        Optional names, such as those that a file of choices uses.
+
     Examples
     --------
     >>> dilemma = MatrixGame([[3, 0], [5, 1]], [[3, 5], [0, 1]])
@@ -30,6 +35,8 @@ class MatrixGame(Game):
 
     row_payoffs: Matrix
     column_payoffs: Matrix
+    row_strategies: tuple[int | str, ...] | None = None
+    column_strategies: tuple[int | str, ...] | None = None
 
     def __init__(self, /, *payoffs: Any, **values: Any) -> None:
         names = ("row_payoffs", "column_payoffs")[: len(payoffs)]
@@ -38,6 +45,11 @@ class MatrixGame(Game):
     @cached_property
     def roles(self) -> dict[str, Role]:
         return {"row": Role(1, len(self.row_payoffs)), "column": Role(1, len(self.row_payoffs[0]))}
+
+    @property
+    def labels(self) -> dict[str, list[Any]]:
+        names = {"row": self.row_strategies, "column": self.column_strategies}
+        return {role: list(names[role] or numbers) for role, numbers in super().labels.items()}
 
     @table
     def payoffs(self) -> NDArray[np.float64]:
@@ -63,3 +75,7 @@ class MatrixGame(Game):
         shapes = np.shape(self.row_payoffs), np.shape(self.column_payoffs)
         if shapes[0] != shapes[1]:
             raise ValueError(f"row_payoffs has shape {shapes[0]}, but column_payoffs {shapes[1]}")
+        for role, count in zip(self.roles, shapes[0], strict=True):
+            names = getattr(self, f"{role}_strategies")
+            if names is not None and not len(names) == len(set(names)) == count:
+                raise ValueError(f"{role}_strategies should be {count} different names")
