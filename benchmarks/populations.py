@@ -4,6 +4,8 @@ The loops use float32 and fastmath, weigh only the rows that they need, and comp
 Ours is the whole call to `simulate`, with its start and its metrics.
 """
 
+# ruff: noqa: NPY002 (in numba these calls are faster than a Generator)
+
 import numba
 import numpy as np
 from timing import compare

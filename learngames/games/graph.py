@@ -26,9 +26,11 @@ def read_edges(edges: Any) -> Edges | None:
     """Pairs of labels in a standard order, from any iterable, array, frame or NetworkX graph."""
     if edges is None:
         return None
-    graph = getattr(edges, "_graph", edges)  # the view `G.edges` knows its graph
+    # The views `G.edges` and `G.edges(data=True)` know their graph, and so its nodes' roles.
+    graph = getattr(getattr(edges, "_viewer", edges), "_graph", edges)
     if hasattr(graph, "is_directed"):
-        pairs = _oriented(graph, _pairs(graph.edges(data=graph is edges)))
+        view = graph.edges(data=True) if graph is edges else edges() if callable(edges) else edges
+        pairs = _oriented(graph, _pairs(view))
     else:
         pairs = _pairs(edges.to_numpy() if hasattr(edges, "to_numpy") else edges)
     if not pairs:
