@@ -63,7 +63,7 @@ class BestShot(SequentialGame):
         # In thousandths, so that each payoff is the float nearest to its decimal value.
         return [(quantity * (1025 - 25 * quantity) - 820 * own) / 1000 for own in provided]
 
-    @cached_property
+    @property
     def labels(self) -> dict[str, list[Any]]:
         """A plan is named by its replies to 0, 2 and 4."""
         labels: dict[str, list[Any]] = {role: list(self.quantities) for role in self.roles}

@@ -62,7 +62,7 @@ class Centipede(SequentialGame):
                 passes, going_on = passes + action, action == PASS
         return self.payoffs[0, passes], self.payoffs[1, passes]
 
-    @cached_property
+    @property
     def labels(self) -> dict[str, list[Any]]:
         """A plan is named by the node at which it takes; 13 and 14 stand for never."""
         if self.strategy_method:

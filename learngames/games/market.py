@@ -81,7 +81,7 @@ class Market(SequentialGame):
         wins = [(b == highest) & (lot == ticket) for b, ticket in zip(bids, tickets, strict=True)]
         return [*(won * surplus for won in wins), sold * price]
 
-    @cached_property
+    @property
     def labels(self) -> dict[str, list[Any]]:
         replies = self.prices.tolist() if self.strategy_method else list(REPLIES)
         return {"buyer": self.prices.tolist(), "seller": replies}

@@ -13,7 +13,7 @@ REPLIES = ["reject", "accept"]
 
 
 class SequentialGame(Game):
-    """A game in which later players see earlier moves. A subclass gives `labels` and `plans`.
+    """A game in which later players see earlier moves. A subclass also gives `plans`.
 
     Parameters
     ----------
@@ -25,11 +25,6 @@ class SequentialGame(Game):
 
     laboratory: bool = False
     strategy_method: bool = False
-
-    @cached_property
-    def labels(self) -> dict[str, list[Any]]:
-        """Each role's actions, by their natural values or names."""
-        raise NotImplementedError
 
     @cached_property
     def plans(self) -> dict[str, NDArray[np.int_]]:

@@ -54,7 +54,7 @@ class Ultimatum(SequentialGame):
         kept = self.demands.start + self.demands.step * demand
         return accepted * kept, accepted * (self.pie - kept)
 
-    @cached_property
+    @property
     def labels(self) -> dict[str, list[Any]]:
         replies = self.demands if self.strategy_method else REPLIES
         return {"proposer": list(self.demands), "responder": list(replies)}

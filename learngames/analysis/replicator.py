@@ -1,0 +1,130 @@
+"""The two-population replicator dynamic."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.integrate import solve_ivp
+from scipy.special import softmax
+
+from learngames.errors import InputError, unknown
+from learngames.games.base import Game
+
+Shares = dict[str, NDArray[np.float64]]
+"""For each role, the shares of its actions, on the last axis."""
+
+MAX_HORIZON = 1e5
+"""The limit on the last time, times the range of payoffs: the work grows with it."""
+
+
+def replicator(
+    game: Game, times: ArrayLike, start: Mapping[str, ArrayLike] | None = None
+) -> Shares:
+    """Solve ``dp_j/dt = p_j (payoff of j - mean payoff)``, with one population for each role.
+
+    `Cross` learners follow this path as their step shrinks, with ``t = step * period``.
+
+    Parameters
+    ----------
+    game
+        One in which all move at once: a matrix game, or one with ``strategy_method=True``.
+    times
+        When to report the shares, in increasing order. The path starts at time 0.
+    start
+        Each role's first shares, or numbers in proportion to them. By default they are equal.
+
+    Returns
+    -------
+    For each role, an array (times, actions).
+
+    Examples
+    --------
+    >>> import learngames as lg
+    >>> dilemma = lg.MatrixGame([[3, 0], [5, 1]], [[3, 5], [0, 1]])
+    >>> lg.replicator(dilemma, times=[0, 10])["row"].round(3).tolist()
+    [[0.5, 0.5], [0.0, 1.0]]
+    """
+    game = one_match(game)
+    moments, first = _check_times(game, times), _check_start(game, start)
+    boundaries = np.cumsum([len(shares) for shares in first.values()])
+
+    # Each share is its first value times exp(payoff so far), normalised, so it stays in [0, 1].
+    def shares_after(earned: NDArray[np.float64]) -> Shares:
+        parts = np.split(earned, boundaries[:-1], axis=-1)
+        return {
+            role: softmax(logs[role] + part, axis=-1)
+            for role, part in zip(first, parts, strict=True)
+        }
+
+    def earnings(_: float, earned: NDArray[np.float64]) -> NDArray[np.float64]:
+        shares = {role: own[None] for role, own in shares_after(earned).items()}
+        return np.hstack(list(advantages(game, shares).values()))[0]
+
+    with np.errstate(divide="ignore"):
+        logs = {role: np.log(shares) for role, shares in first.items()}
+    nothing = np.zeros(boundaries[-1])
+    if moments[-1] == 0:
+        return shares_after(nothing[None])
+    path = solve_ivp(earnings, (0, moments[-1]), nothing, "DOP853", moments, rtol=1e-10, atol=1e-10)
+    return shares_after(path.y.T)
+
+
+def advantages(game: Game, shares: Shares) -> Shares:
+    """Each action's payoff less its population's mean, for shares of shape (points, actions)."""
+    policies = {
+        role: np.repeat(own[:, None, None], game.members[role], axis=1)
+        for role, own in shares.items()
+    }
+    return {
+        role: own.values[:, 0, 0] - own.payoff[:, :1]
+        for role, own in game.prospects(policies).items()
+    }
+
+
+def one_match(game: Game) -> Game:
+    """The game without its population, if the replicator dynamic applies to it."""
+    if not isinstance(game, Game) or not game.simultaneous:
+        raise InputError(
+            "the replicator dynamic needs a game in which all move at once: use a matrix game, or "
+            "strategy_method=True"
+        )
+    return game.replace(population=None, edges=None)
+
+
+def _numbers(name: str, given: Any) -> NDArray[np.float64]:
+    try:
+        numbers = np.atleast_1d(np.squeeze(np.asarray(given, float)))
+        if numbers.ndim == 1 and numbers.size and np.isfinite(numbers).all() and numbers.min() >= 0:
+            return numbers
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"{name} should be a list of finite numbers, none negative")
+
+
+def _check_times(game: Game, times: ArrayLike) -> NDArray[np.float64]:
+    moments = _numbers("times", times)
+    if (np.diff(moments) <= 0).any():
+        raise InputError("times should be in increasing order")
+    span = max(high - low for low, high in game.payoff_ranges.values())
+    if moments[-1] * span > MAX_HORIZON:
+        raise InputError(
+            f"times should end by {MAX_HORIZON / span:.4g}, which is {MAX_HORIZON:,.0f} divided by "
+            "the range of the game's payoffs"
+        )
+    return moments
+
+
+def _check_start(game: Game, start: Mapping[str, ArrayLike] | None) -> Shares:
+    start = {} if start is None else start
+    if not isinstance(start, Mapping):
+        raise InputError(f"start should map roles ({', '.join(game.roles)}) to their shares")
+    for name in start:
+        if name not in game.roles:
+            raise InputError(f"start: {unknown('role', name, game.roles)}")
+    first = {}
+    for name, role in game.roles.items():
+        first[name] = _numbers(f"start for {name}", start.get(name, np.ones(role.actions)))
+        if len(first[name]) != role.actions or not first[name].any():
+            raise InputError(f"start for {name} should have {role.actions} shares, not all zero")
+    return first
