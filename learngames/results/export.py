@@ -1,0 +1,95 @@
+"""Tables as CSV, Stata or Parquet files."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet
+
+from learngames.errors import InputError, unknown
+from learngames.results.files import atomic
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_STATA_NAME_LENGTH = 32
+_STATA_LABEL_LENGTH = 80
+# What a spreadsheet would take for a formula, or for a number, a date or a time.
+_NOT_TAKEN_AS_TEXT = r"^(\s*[=+\-@]|[\t\r]|\d[\d.,:/%eE+\-]*$)"
+
+
+def check_target(path: Path, overwrite: bool) -> None:
+    """Refuse a file that cannot or should not be written."""
+    if path.suffix.lower() not in _WRITERS:
+        kind = unknown("file type", path.suffix, _WRITERS)
+        raise InputError(f"{path}: {kind}")
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: there is no folder {path.parent}")
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} already exists; choose another name, or pass --overwrite")
+
+
+def write_table(
+    table: pa.Table | pd.DataFrame, path: str | os.PathLike[str], overwrite: bool = False
+) -> None:
+    """Write a table in the format that the file's ending names. It appears whole or not at all."""
+    path = Path(path)
+    check_target(path, overwrite)
+    if not isinstance(table, pa.Table):
+        # A column of objects may mix numbers and text, which Arrow refuses.
+        mixed = {name: "string" for name, kind in table.dtypes.items() if kind == "object"}
+        table = pa.Table.from_pandas(table.astype(mixed), preserve_index=False)
+    with atomic(path) as draft:
+        _WRITERS[path.suffix.lower()](table, draft)
+
+
+def _is_text(column: pa.ChunkedArray) -> bool:
+    return pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
+
+
+def _keep_as_text(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    return pc.replace_substring_regex(texts, _NOT_TAKEN_AS_TEXT, r"'\1", max_replacements=1)
+
+
+def _write_csv(table: pa.Table, path: Path) -> None:
+    names = pa.array(table.column_names, pa.string())
+    columns = [c.cast(pa.string()) if pa.types.is_dictionary(c.type) else c for c in table.columns]
+    texts = [names, *filter(_is_text, columns)]
+    columns = [_keep_as_text(column) if _is_text(column) else column for column in columns]
+    with path.open("wb") as file:
+        if not all(pc.all(pc.string_is_ascii(text), min_count=0).as_py() for text in texts):
+            file.write(codecs.BOM_UTF8)  # or Excel would garble the accents
+        pyarrow.csv.write_csv(pa.table(columns, _keep_as_text(names).to_pylist()), file)
+
+
+def _write_stata(table: pa.Table, path: Path) -> None:
+    labels: dict[str, str] = {}
+    for original in table.column_names:
+        stem = name = re.sub(r"\W", "_", original)[:_STATA_NAME_LENGTH]
+        copies = 1
+        while name in labels:
+            copies += 1
+            name = f"{stem[: _STATA_NAME_LENGTH - len(str(copies)) - 1]}_{copies}"
+        labels[name] = original[:_STATA_LABEL_LENGTH]
+    frame = pa.table(list(map(_for_stata, table.columns)), list(labels)).to_pandas()
+    frame.to_stata(path, write_index=False, version=118, variable_labels=labels)
+
+
+def _for_stata(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if _is_text(column):
+        return column.fill_null("")
+    if column.null_count:
+        column = column.cast(pa.float64())
+    if pa.types.is_floating(column.type):
+        return pc.if_else(pc.is_finite(column), column, None)  # Stata has no infinity
+    return column
+
+
+_WRITERS = {".csv": _write_csv, ".dta": _write_stata, ".parquet": pyarrow.parquet.write_table}
