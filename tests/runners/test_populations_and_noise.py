@@ -178,3 +178,27 @@ def test_time_averages_are_means_of_the_curves(stretch, step):
 def test_partition_equilibria_refuses_noise():
     with pytest.raises(lg.InputError, match="noise"):
         lg.partition_equilibria(lg.CheapTalk(noise=0.1))
+
+
+def test_a_matrix_game_on_a_graph_is_scored_against_the_partners_met():
+    payoffs = np.random.default_rng(0).random((2, 3, 2))
+    result = lg.simulate(lg.MatrixGame(*payoffs, edges=UNEVEN), QUICK, periods=20)
+    rows, columns = (result.policies[role][0, :, 0] for role in ("row", "column"))
+    meetings = np.array([[2, 2, 2], [0, 6, 0], [0, 3, 3], [0, 0, 6]])
+    by_row, by_column = rows @ payoffs @ columns.T * meetings
+    table = result.table.iloc[0]
+    assert [table[f"payoff_row_{k}"] for k in range(4)] == pytest.approx(by_row.sum(axis=1) / 6)
+    assert [table[f"payoff_column_{k}"] for k in range(3)] == pytest.approx(
+        by_column.sum(axis=0) / [2, 11, 11]
+    )
+
+
+def test_seats_of_one_role_are_filled_uniformly():
+    rounds = rounds_of(lg.Market(n_buyers=2, population=2), 2_000, 0)
+    seatings = Counter(tuple(agent for agent, _ in moves) for moves in rounds)
+    possible = [
+        (*buyers[:2], sellers[0], *buyers[2:], sellers[1])
+        for buyers in itertools.permutations(f"buyer_{k}" for k in range(4))
+        for sellers in itertools.permutations(["seller_0", "seller_1"])
+    ]
+    assert_drawn_from(seatings, dict.fromkeys(possible, 1 / 48))
