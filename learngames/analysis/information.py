@@ -15,7 +15,7 @@ def mutual_information(
     lift = np.divide(policy, marginal, out=np.ones_like(joint), where=joint > 0)
     information = (joint * np.log(lift)).sum(axis=-1).sum(axis=-1)
     entropy = -(prior * np.log(prior, out=np.zeros_like(prior), where=prior > 0)).sum()
-    return np.clip(information / (entropy or np.inf), 0, 1)
+    return _share(information / (entropy or np.inf))
 
 
 def residual_variance(
@@ -26,4 +26,9 @@ def residual_variance(
     deviations = states - prior @ states
     shifts = (prior * deviations) @ policy
     explained = conditional(shifts * shifts, prior @ policy).sum(axis=-1)
-    return np.clip(1 - explained / (prior @ deviations**2 or np.inf), 0, 1)
+    return _share(1 - explained / (prior @ deviations**2 or np.inf))
+
+
+def _share(ratio: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Without the rounding error that would keep babbling from exactly 0, and truth from 1."""
+    return np.minimum(np.maximum(ratio, 0), 1).round(14)

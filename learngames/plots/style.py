@@ -1,5 +1,6 @@
 """The look that all figures share. Nothing here changes matplotlib's global settings."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib as mpl
@@ -59,11 +60,17 @@ def new_figure(rows: int = 1, columns: int = 1, **options: Any) -> tuple[Figure,
 
 def axes_or_new(ax: Axes | None) -> Axes:
     """The caller's axes, or those of a new pyplot figure, which `pyplot.show` will show."""
-    if ax is not None:
-        return ax
-    from matplotlib import pyplot
+    return panels_or_new(None if ax is None else [ax], 1)[0]
 
-    return _add_axes(pyplot.figure(figsize=(4.8, 3.4), layout="constrained"), 1, 1)
+
+def panels_or_new(axes: Sequence[Axes] | None, count: int) -> Sequence[Axes]:
+    """Likewise for a row of `count` axes."""
+    if axes is not None:
+        return axes
+    from matplotlib import pyplot  # which picks a backend, so only when there is need
+
+    figure = pyplot.figure(figsize=(2.4 + 2.4 * count, 3.4), layout="constrained")
+    return _add_axes(figure, 1, count, squeeze=False)[0]
 
 
 def legend(where: Axes | Figure, *entries: Any, **options: Any) -> None:
