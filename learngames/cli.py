@@ -18,6 +18,7 @@ app = App(
     version=__version__,
     default_parameter=Parameter(negative=()),
     result_action="return_value",
+    suppress_keyboard_interrupt=False,
 )
 
 
@@ -181,7 +182,7 @@ app.command("learngames.fitting.command:fit_command", name="fit", sort_key=5)
 def main(arguments: Sequence[str] | None = None) -> None:
     """A user's mistake or a failing disk gets one line, and no traceback."""
     try:
-        app(arguments, print_error=False, exit_on_error=False, suppress_keyboard_interrupt=False)
+        app(arguments, print_error=False, exit_on_error=False)
     except (InputError, CycloptsError) as error:
         sys.exit(f"error: {error}")
     except OSError as error:

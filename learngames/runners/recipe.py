@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any, Self, TypeVar
 
 from learngames.agents.rule import Rule
+from learngames.envs.roles import assign_roles
 from learngames.errors import InputError, unknown
 from learngames.games.base import Game
 from learngames.parameters import Parameters, named_subclasses
 from learngames.results.description import Settings
-from learngames.runners.cell import assign_roles
 
 Kind = TypeVar("Kind", bound=Parameters)
 

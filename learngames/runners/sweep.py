@@ -92,7 +92,7 @@ def sweep(
             tell(f"The piece {path.name} is damaged, and is set aside")
         store.prepare()
         packer, total = Packer(plan, store, lanes, probes), plan.request.size * plan.options.runs
-        if packer and not workers.count():
+        if packer and not workers.size():
             tell("Waiting for workers to join the scheduler")
         with show_progress(total - packer.missing, total, progress) as advance:
             compute(packer, workers, store, advance)
@@ -121,7 +121,8 @@ def _gather(game: Any, agents: Any, over: Any, variants: Any, options: Any) -> E
 
 def _describe(plan: Plan) -> tuple[Manifest, Classes]:
     """The record of a new store for this plan, and the classes that it may name."""
-    models, probes, kinds = list(plan.models()), [], []
+    models, probes = list(plan.models()), []
+    kinds: list[Any] = []
     for form in plan.forms:
         cell = plan.cell(form.points[0])
         probes.append(probe(cell, plan.options))

@@ -18,7 +18,7 @@ _PATIENCE_SECONDS = 0.25  # on Windows an endless wait would not hear Ctrl-C
 
 class Workers(NamedTuple):
     executor: Executor
-    count: Callable[[], int]
+    size: Callable[[], int]
 
     @property
     def local(self) -> bool:
@@ -54,7 +54,7 @@ def compute(packer: Packer, workers: Workers, store: Store, done: Callable[[int]
     flying: dict[Future[tuple[bytes, float]], Task] = {}
     try:
         while packer or flying:
-            count = max(1, workers.count())
+            count = max(1, workers.size())
             while packer and len(flying) < count + (1 if workers.local else count):
                 task = packer.next_task(count)
                 flying[workers.executor.submit(play_piece, task, *arguments)] = task

@@ -9,7 +9,7 @@ from learngames.errors import InputError, unknown
 from learngames.results.export import write_table
 from learngames.results.files import atomic, write_atomically
 from learngames.results.store import STUDY, claim
-from learngames.results.sweep import load, read_study
+from learngames.results.sweep import Sweep, load, read_study
 from learngames.runners.sweep import sweep
 from learngames.studies.study import Report, Study, all_studies
 from learngames.terminal import print_table, say
@@ -34,7 +34,7 @@ def reproduce(study: Study, folder: Path, **options: Any) -> Report:
     if len(folders) != 1:
         with claim(folder, STUDY, say):
             write_atomically(folder / STUDY, record)
-    sweeps = {}
+    sweeps: dict[str, Sweep] = {}
     for stem, path in study.files.items():
         if len(folders) > 1:
             say(f"{stem} ({len(sweeps) + 1} of {len(folders)})")
