@@ -19,6 +19,7 @@ NonNegative = Annotated[float, Field(ge=0)]
 Matrix = tuple[tuple[float, ...], ...]
 
 Model = TypeVar("Model", bound="Parameters")
+Built = TypeVar("Built")
 
 
 class Parameters(BaseModel):
@@ -79,6 +80,24 @@ class Parameters(BaseModel):
 
     def __getstate__(self) -> dict[Any, Any]:
         return super().__getstate__() | {"__dict__": self.settings()}
+
+
+def compiled_once(build: Callable[[], Built], form: Hashable, *models: Parameters) -> Built:
+    """What `build` makes of models of this form, kept for the next call.
+
+    Users' own classes are traced anew each time, since their code or globals may have changed.
+    """
+    if not all(type(model).__module__.startswith("learngames.") for model in models):
+        return build()
+    place = _place_for(form)
+    if not place:
+        place.append(build())
+    return place[0]
+
+
+@functools.lru_cache(maxsize=64)
+def _place_for(form: Hashable) -> list[Any]:
+    return []
 
 
 @functools.cache

@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from learngames.agents.learners import start_learners
 from learngames.agents.rule import Rule
-from learngames.agents.solo import ACT, LEARN, ROLE, Solo, to_policy
+from learngames.agents.solo import ACT, LEARN, ROLE, Solo, solo_for, to_policy
 from learngames.errors import InputError
 from learngames.player import Player
 from learngames.simd.compiler import NOTHING_SHARED, run_task
+from learngames.simd.streams import first_states
 
 
 class Agent:
@@ -43,7 +44,7 @@ class Agent:
         if min(seed, run) < 0:
             raise InputError(f"seed and run should be at least 0 (got {seed} and {run})")
         rule.check(player)
-        self._attach(rule, player, Solo(rule, player))
+        self._attach(rule, player, solo_for(rule, player))
         start_learners(self._record, ROLE, rule, [player], seed, range(run, run + 1))
 
     def act(self, observation: Any) -> int:
@@ -73,6 +74,15 @@ class Agent:
             run_task(self._address, self._work, NOTHING_SHARED, 1, LEARN, row, action, payoff)
         self._moves.clear()
         self._finished[0] += 1
+
+    def abandon(self) -> None:
+        """Forget the moves of a round that will not be finished."""
+        self._moves.clear()
+
+    def reseed(self, seed: int, run: int = 0, name: str | None = None) -> None:
+        """Restart the random stream, as that of the named player (by default its own) in a run."""
+        states = first_states(seed, range(run, run + 1), name or self.player.name)
+        self._record[f"{ROLE} streams"][:, 0] = states
 
     @property
     def policy(self) -> NDArray[np.float64]:
@@ -108,7 +118,7 @@ class Agent:
 
     def __setstate__(self, state: Any) -> None:
         rule, player, fields, moves = state
-        self._attach(rule, player, Solo(rule, player))
+        self._attach(rule, player, solo_for(rule, player))
         self._moves.update(moves)
         for name, value in fields.items():
             self._record[name] = value

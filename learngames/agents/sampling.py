@@ -15,7 +15,8 @@ def sample(weights: Row, draw: Lanes) -> Lanes:
     """
     program, real = weights.program, weights.program.real
     whole = integer_like(real)
-    cumulative = Buffer(program, real, weights.size)
+    cumulative, uniform = Buffer(program, real, weights.size), to_uniform(draw, real)
+    program.next_stage()
 
     def accumulate(index: Value, so_far: Lanes) -> list[Lanes]:
         cumulative[index] = so_far
@@ -24,8 +25,9 @@ def sample(weights: Row, draw: Lanes) -> Lanes:
 
     first, last, unroll = as_lanes(program, weights.at(0), real), weights.size - 1, UNROLL_LIMIT - 1
     (total,) = program.fold(last, accumulate, first, unroll=unroll)
+    program.next_stage()
     # Floats that are not negative compare as their bits do, and integer units are less busy.
-    threshold = (total * to_uniform(draw, real)).view(whole)
+    threshold = (total * uniform).view(whole)
 
     def count_above(index: Value, count: Lanes) -> list[Lanes]:
         return [count - (cumulative[index].view(whole) > threshold)]

@@ -9,6 +9,7 @@ from learngames.agents.learners import Learners, Visit
 from learngames.agents.rule import Rule
 from learngames.errors import InputError
 from learngames.ops import Value
+from learngames.parameters import compiled_once
 from learngames.player import Player
 from learngames.simd.compiler import NOTHING_SHARED, compile_program, run_task
 from learngames.simd.lanes import F64, I32
@@ -53,6 +54,11 @@ class Solo:
         work = learners.view(np.uint32)
         run_task(self.address, work, NOTHING_SHARED, len(learners), WEIGH, int(upcoming), 0, 0.0)
         return learners["weights"]
+
+
+def solo_for(rule: Rule, player: Player) -> Solo:
+    form = Solo, rule.form(), player.shape, player.grid
+    return compiled_once(lambda: Solo(rule, player), form, rule)
 
 
 def to_policy(weights: NDArray[Any], rule: Rule) -> NDArray[np.float64]:

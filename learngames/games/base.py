@@ -1,6 +1,6 @@
 """The contract that every game keeps."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Annotated, Any, ClassVar, Self, TypeVar
@@ -10,12 +10,15 @@ from numpy.typing import NDArray
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from learngames.errors import InputError, unknown
+from learngames.games.graph import Edges, adjacency_matrix, check_edges, read_edges
 from learngames.games.moves import Choice, Move, Play, cumulative_thresholds, play_out
 from learngames.games.prospects import Policies, Prospects
 from learngames.games.tree import Tree
 from learngames.ops import Value
 from learngames.parameters import Parameters
 from learngames.player import Player
+from learngames.simd.lanes import F64
+from learngames.simd.shared import SharedArrays
 
 MAX_POPULATION = 1_000
 MAX_POLICY_ENTRIES = 2_000_000
@@ -48,8 +51,9 @@ class Game(Parameters):
         How many matches make a round. Each role then has that many learners for each of its
         seats, matched at random in every round.
     edges
-        Pairs (member of the first role, member of the second). In every round each member of the
-        first role meets one of its neighbours, drawn uniformly.
+        Pairs (member of the first role, member of the second), or a NetworkX graph. In every
+        round each member of the first role meets one of its neighbours, drawn uniformly. Members
+        are in the sorted order of their labels, with "s2" before "s10".
     """
 
     model_config = ConfigDict(ignored_types=(table,))
@@ -58,7 +62,7 @@ class Game(Parameters):
     version: ClassVar[int] = 0  # rises when the same parameters and seed would give other results
 
     population: Annotated[int, Field(ge=1, le=MAX_POPULATION)] | None = None
-    edges: tuple[tuple[int | str, int | str], ...] | None = None
+    edges: Edges | None = None
 
     @cached_property
     def roles(self) -> dict[str, Role]:
@@ -188,10 +192,7 @@ class Game(Parameters):
         """Who can meet whom, with each role's members in the sorted order of their labels."""
         if self.edges is None:
             return np.ones(tuple(self.members.values()), bool)
-        ends = [np.unique(side, return_inverse=True)[1] for side in zip(*self.edges, strict=True)]
-        adjacency = np.zeros([end.max() + 1 for end in ends], bool)
-        adjacency[tuple(ends)] = True
-        return adjacency
+        return adjacency_matrix(self.edges)
 
     @table
     def degrees(self) -> NDArray[np.int_]:
@@ -215,6 +216,16 @@ class Game(Parameters):
             for name, role in self.roles.items()
         }
 
+    def traced(self, shared: SharedArrays, find: Callable[[Any], "Game"]) -> Self:
+        """A stand-in whose `play` writes a kernel. `find` picks out each run's game."""
+        traced = self.stand_in(shared.program, F64, find)
+        for name in ("roles", "seats", "members"):
+            traced.__dict__[name] = getattr(self, name)
+        for name in dir(type(self)):
+            if isinstance(getattr(type(self), name, None), table):
+                traced.__dict__[name] = shared.lookup(lambda s, name=name: getattr(find(s), name))  # type: ignore[misc]
+        return traced
+
     def form(self) -> Hashable:
         lotteries = tuple((name, len(chances)) for name, chances in self.lotteries.items())
         return super().form(), tuple(self.roles.items()), lotteries
@@ -228,8 +239,8 @@ class Game(Parameters):
 
     @field_validator("edges", mode="before")
     @classmethod
-    def _list_edges(cls, edges: Any) -> Any:
-        return edges if edges is None or isinstance(edges, str | int | float) else list(edges)
+    def _read_edges(cls, edges: Any) -> Edges | None:
+        return read_edges(edges)
 
     def check_parameters(self) -> None:
         """Raise `ValueError` if the parameters do not fit together."""
@@ -247,11 +258,11 @@ class Game(Parameters):
             )
         return self
 
-    def _check_edges(self, edges: Sequence[tuple[int | str, int | str]]) -> None:
+    def _check_edges(self, edges: Edges) -> None:
         if self.population is not None:
             raise ValueError("give population or edges, not both")
-        sizes = [len(set(side)) for side in zip(*edges, strict=True)]
-        if not sizes or max(sizes) > MAX_POPULATION:
-            raise ValueError(f"edges must join 1 to {MAX_POPULATION:,} members of each role")
-        if len(self.seats) != 2 or not self.moves_once:
-            raise ValueError("edges need a game of two players who each move once")
+        if len(self.seats) != 2:
+            raise ValueError("edges need a game of two players")
+        check_edges(edges, self.seats, MAX_POPULATION)
+        if not self.moves_once:
+            raise ValueError("edges need a game in which each player moves once")

@@ -119,7 +119,7 @@ class CheapTalk(SignallingGame):
             raise ValueError(
                 f"prior has {len(self.prior)} weights, but n_states is {self.n_states}"
             )
-        if isinstance(self.bias, tuple) and self.edges != () and len(self.bias) != self.matches:
+        if isinstance(self.bias, tuple) and len(self.bias) != self.matches:
             raise ValueError(f"bias has {len(self.bias)} values for {self.matches} senders")
 
     def _payoffs(self, bias: float | tuple[float, ...]) -> NDArray[np.float64]:

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from learngames.agents.learners import Learners, Visit, start_learners
-from learngames.games.base import Game, table
 from learngames.games.matching import seat_members
 from learngames.games.moves import Chance, Choice, Move, Pick, play_out, replay
 from learngames.ops import Value, minimum, where
@@ -17,7 +16,8 @@ from learngames.runners.cell import Cell, Job
 from learngames.runners.expected import ExpectedValues
 from learngames.runners.lane_queue import CHECK, PLAY
 from learngames.runners.stopping import count_steady_checks
-from learngames.simd.lanes import F64, I32, as_lanes
+from learngames.simd.compiler import compile_program
+from learngames.simd.lanes import I32, as_lanes
 from learngames.simd.program import Program
 from learngames.simd.rows import Row
 from learngames.simd.shared import SharedArrays
@@ -48,7 +48,10 @@ class Fusion:
     def __init__(self, cell: Cell, width: int, checks: bool) -> None:
         self.program = program = Program(width)
         self.shared = SharedArrays(program, cell)
-        self._game, self._traced_game = cell.game, self._stand_in(cell.game)
+        self._game, self._traced_game = (
+            cell.game,
+            cell.game.traced(self.shared, lambda cell: cell.game),
+        )
         self._learners: dict[str, Learners] = {}
         for role, rule in cell.agents.items():
             twins = (each for other, each in self._learners.items() if cell.agents[other] == rule)
@@ -74,6 +77,7 @@ class Fusion:
         if checks:
             with program.task(CHECK):
                 self._trace_check()
+        self.address, self.word_map = compile_program(program), program.layout.word_map()
 
     def start(self, records: NDArray[Any], job: Job, seed: int) -> None:
         """Fill blank records with the first state of a job's runs."""
@@ -82,15 +86,6 @@ class Fusion:
             start_learners(records, role, rule, job.cell.game.players[role], seed, job.runs)
         for name in self._chance:
             records[f"chance {name}"][:, 0] = first_states(seed, job.runs, name)
-
-    def _stand_in(self, game: Game) -> Game:
-        traced = game.stand_in(self.program, F64, lambda cell: cell.game)
-        for name in ("roles", "seats", "members"):
-            traced.__dict__[name] = getattr(game, name)
-        for name in dir(type(game)):
-            if isinstance(getattr(type(game), name, None), table):
-                traced.__dict__[name] = self.shared.lookup(partial(_game_table, name))
-        return traced
 
     def _trace_round(self) -> None:
         period = self._finished.get() + 1
@@ -113,7 +108,6 @@ class Fusion:
                 history.append(self._draw(move.name))
                 return move.outcome(history[-1])
             if isinstance(move, Choice):
-                program.next_stage()
                 visit = self._choose(move, members[move.seat], periods)
                 visits.append((move.seat, visit))
                 history.append(where(move.reached, visit.action, 0))
@@ -128,7 +122,6 @@ class Fusion:
             return Row(program, self._game.roles[seats[seat]].actions, payoff)
 
         payoffs = play_out(self._traced_game.play(members), answer)
-        program.next_stage()
         for seat, visit in visits:
             self._learners[seats[seat]].learn(
                 visit, payoffs[seat], periods[seat], partial(forgone, seat)
@@ -182,10 +175,6 @@ class Fusion:
 
 def _rule_and_player(role: str, cell: Cell) -> Any:
     return cell.agents[role], cell.game.players[role][0]
-
-
-def _game_table(name: str, cell: Cell) -> Any:
-    return getattr(cell.game, name)
 
 
 def _threshold(name: str, index: int, cell: Cell) -> int:

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from learngames.agents.solo import ROLE, Solo, to_policy
+from learngames.agents.solo import ROLE, solo_for, to_policy
 from learngames.errors import InputError
 from learngames.games.prospects import Policies
+from learngames.parameters import compiled_once
 from learngames.results.result import Result
 from learngames.runners.cell import Cell, Job
 from learngames.runners.expected import Expectations
@@ -17,7 +18,7 @@ from learngames.runners.fusion import Fusion
 from learngames.runners.lane_queue import Queue, advance
 from learngames.runners.options import Options
 from learngames.runners.report import report
-from learngames.simd.compiler import compile_program, native_width
+from learngames.simd.compiler import native_width
 from learngames.simd.shared import START
 
 MAX_LANES = 1024
@@ -34,12 +35,14 @@ class Kernel:
         self._options = options
         self._lanes = lanes or _GROUPS * native_width()
         self._width = max(w for w in (1, 4, 8, native_width()) if w <= self._lanes)
-        self._fusion = Fusion(cell, self._width, checks=options.periods is None)
+        variant = self._width, options.periods is None
+        models = cell.game, *cell.agents.values()
+        self._fusion = compiled_once(
+            lambda: Fusion(cell, *variant), (cell.form(), variant), *models
+        )
         self._layout = self._fusion.program.layout
-        self._word_map = self._layout.word_map()
-        self._address = compile_program(self._fusion.program)
         self._solos = {
-            role: Solo(rule, cell.game.player(role)) for role, rule in cell.agents.items()
+            role: solo_for(rule, cell.game.player(role)) for role, rule in cell.agents.items()
         }
 
     def run(self, jobs: Sequence[Job], pause: Callable[[], None] = lambda: None) -> list[Result]:
@@ -75,16 +78,16 @@ class Kernel:
     def _queue(
         self, records: NDArray[Any], snapshots: NDArray[Any], shared: NDArray[np.float64]
     ) -> Queue:
-        options, fields, words = self._options, self._layout.fields, self._word_map.shape[1]
+        options, fields, words = self._options, self._layout.fields, self._fusion.word_map.shape[1]
         lanes = min(self._lanes, len(records))
         flags = [fields[name].offset // 4 if name in fields else 0 for name in ("due", "steady")]
         return Queue(
-            address=self._address,
+            address=self._fusion.address,
             work=self._layout.blocks(-(-lanes // self._width)),
             shared=shared,
             width=self._width,
             block_words=self._layout.block_size // 4,
-            word_map=self._word_map,
+            word_map=self._fusion.word_map,
             due_word=flags[0],
             steady_word=flags[1],
             records=records.view(np.uint32).reshape(len(records), words),

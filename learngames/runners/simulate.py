@@ -36,7 +36,9 @@ def simulate(
     Parameters
     ----------
     agents
-        One rule for every role, or a mapping from each role to a rule or a policy table.
+        One rule for every role, or a mapping from each role to a rule or a policy table. With
+        ``engine="env"``, also to a `Learner`, which is copied for each run, or to a factory
+        ``make(player, rng)`` of them.
     runs, seed
         A run's result depends on the seed and on its number, and not on the other runs.
     periods
@@ -72,7 +74,6 @@ def simulate(
             f"runs: the result would pass the limit of {MAX_RESULT_BYTES >> 30} GiB in memory; "
             "use fewer runs or recorded periods, or a sweep, which keeps its results on disk"
         )
-    player = make_engine(cell, options, lanes)
     if options.engine == "env":
         threads = 1  # it holds the GIL
     most = max(1, BATCH_BYTES // cell.bytes_a_run(options))
@@ -81,6 +82,8 @@ def simulate(
         Job(cell, range(options.runs * k // count, options.runs * (k + 1) // count))
         for k in range(count)
     ]
+    # Scalar code is quicker for a lone run than vectors with empty lanes.
+    player = make_engine(cell, options, 1 if lanes is None and count == options.runs else lanes)
     if threads == 1 or count == 1:
         return concatenate([player.run([job])[0] for job in jobs])
     stop = Stop()

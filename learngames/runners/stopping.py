@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from learngames.ops import Value, maximum, minimum, total, where
 from learngames.simd.compiler import NOTHING_SHARED, compile_program, run_task
-from learngames.simd.lanes import I32, Lanes, as_lanes
+from learngames.simd.lanes import I32, Lanes
 from learngames.simd.program import Program
 from learngames.simd.rows import Row
 from learngames.simd.tables import Table
@@ -30,32 +30,34 @@ def count_steady_checks(
     anchors = Table(program, f"{like.name} anchors", dtype, like.rows, like.columns)
     counts = Table(program, f"{like.name} counts", I32, members)
     policy = Table(program, None, dtype, observations, like.columns)
-
-    def check(member: Value, lowest: Value) -> list[Value]:
-        first_row = member * observations
-
-        def compare(row: Value, *squares: Value) -> list[Value]:
-            policy.store(row, weights(member, first_row + row))
-            policy.store(row, policy.fetch(row) * (1 / total(policy.fetch(row))))
-            new, old = policy.fetch(row), anchors.fetch(first_row + row)
-            return [s + total(x * x) for s, x in zip(squares, (new - old, new, old), strict=True)]
+    squares = Table(program, None, dtype, 1, 3)
+    lowest = Table(program, None, I32)
+    lowest.set(np.iinfo(I32).max)
+    with program.floats(dtype), program.staged_loop(members) as member:
+        squares.store(0, Row(program, 3, lambda _: 0))
+        with program.staged_loop(observations) as row:
+            fresh = weights(member, member * observations + row)
+            program.next_stage()
+            policy.store(row, fresh)
+            program.next_stage()
+            scale = 1 / total(policy.fetch(row))
+            program.next_stage()
+            policy.store(row, policy.fetch(row) * scale)
+            new, old = policy.fetch(row), anchors.fetch(member * observations + row)
+            for column, part in enumerate((new - old, new, old)):
+                squares.set(squares.get(0, column) + total(part * part), 0, column)
+        distance, *sizes = (squares.get(0, column) for column in range(3))
+        close = distance < (tolerance * tolerance).astype(dtype) * maximum(*sizes)
 
         def move_anchor(row: Value) -> None:
-            old = anchors.fetch(first_row + row)
-            anchors.store(first_row + row, where(due & ~close, policy.fetch(row), old))
+            old = anchors.fetch(member * observations + row)
+            anchors.store(member * observations + row, where(due & ~close, policy.fetch(row), old))
 
-        zero = as_lanes(program, 0, dtype)
-        distance, size, anchor_size = program.fold(
-            observations, compare, zero, zero, zero, unroll=1
-        )
-        close = distance < (tolerance * tolerance).astype(dtype) * maximum(size, anchor_size)
         program.fold(observations, move_anchor, unroll=1)
         count = where(due, where(close, counts.get(member) + 1, 0), counts.get(member))
         counts.set(count, member)
-        return [minimum(lowest, count)]
-
-    with program.floats(dtype):
-        return program.fold(members, check, as_lanes(program, np.iinfo(I32).max, I32), unroll=1)[0]
+        lowest.set(minimum(lowest.get(), count))
+    return lowest.get()
 
 
 class Watcher:

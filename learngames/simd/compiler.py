@@ -2,7 +2,7 @@
 
 import functools
 import hashlib
-import threading
+import platform
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -12,9 +12,10 @@ import numpy as np
 from llvmlite import ir
 from numba.core import types
 from numba.core.codegen import get_host_cpu_features
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic
 
-from learngames.simd.program import Program
+from learngames.simd.program import ARGUMENTS, Program
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -24,7 +25,22 @@ _POINTER, _INT = ir.PointerType(), ir.IntType(32)
 _SIGNATURE = ir.FunctionType(_INT, [_POINTER, _POINTER, _INT, _INT, _INT, _INT, ir.DoubleType()])
 _texts: dict[str, str] = {}
 _compiled: dict[str, Any] = {}
-_lock = threading.Lock()
+
+# A value that decays to zero, such as the Q-value of a perfect guess, passes through subnormal
+# numbers, which x86 processors handle slowly. While a program runs they are flushed to zero.
+_FLUSH = """
+%modes = alloca i32
+call void @llvm.x86.sse.stmxcsr(ptr %modes)
+%callers = load i32, ptr %modes
+%flushing = or i32 %callers, u0x8040
+store i32 %flushing, ptr %modes
+call void @llvm.x86.sse.ldmxcsr(ptr %modes)
+{call}
+store i32 %callers, ptr %modes
+call void @llvm.x86.sse.ldmxcsr(ptr %modes)"""
+_CALL = f"%result = call i32 @program({ARGUMENTS})"
+_BODY = _FLUSH.format(call=_CALL) if platform.machine() in ("x86_64", "AMD64") else _CALL
+_ENTRY = f"\ndefine i32 @entry({ARGUMENTS}) nounwind {{\n{_BODY}\nret i32 %result\n}}"
 
 
 def jit(function: Function) -> Function:
@@ -48,9 +64,9 @@ def compile_program(program: Program) -> int:
 
     The cache key is a digest of the traced instructions, so an edited rule cannot run stale code.
     """
-    text = program.text()
+    text = program.text() + _ENTRY
     digest = hashlib.sha256(text.encode()).hexdigest()[:32]
-    with _lock:
+    with global_compiler_lock:
         if digest not in _compiled:
 
             def address() -> Any:
@@ -69,7 +85,7 @@ def _link(typing_context: Any, digest: Any) -> Any:
     name = f"program_{digest.literal_value}"
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        text = _texts[digest.literal_value].replace("@program", f"@{name}")
+        text = _texts[digest.literal_value].replace("@entry", f"@{name}")
         module = llvm.parse_assembly(text)
         module.triple, module.data_layout = builder.module.triple, builder.module.data_layout
         context.active_code_library.add_llvm_module(module)

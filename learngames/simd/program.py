@@ -20,6 +20,10 @@ from learngames.simd.lanes import BOOL, F64, I32, LLVM_TYPES, Lanes, Value, as_l
 from learngames.simd.layout import Layout
 
 UNROLL_LIMIT = 32
+ARGUMENTS = (
+    "ptr noalias %work, ptr noalias %shared, i32 %groups, i32 %task, i32 %first, i32 %second, "
+    "double %number"
+)
 
 
 class Operand(NamedTuple):
@@ -52,6 +56,7 @@ class Program:
         self._tasks: list[int] = []
         self._known: ChainMap[Any, Any] = ChainMap()
         self._stage = self._prologue = Stage("%work")
+        self._folding, self._trial = 0, False
 
     def type_of(self, dtype: np.dtype[Any], uniform: bool = False) -> str:
         return LLVM_TYPES[dtype] if uniform else f"<{self.width} x {LLVM_TYPES[dtype]}>"
@@ -112,7 +117,7 @@ class Program:
 
     def spill(self, value: Lanes) -> int:
         """Have the value stored where it is defined, and return its offset in the block."""
-        if value.slot is None:
+        if value.slot is None and not self._trial:
             assert value.stage is not None
             assert value.definition is not None
             stage, self._stage = self._stage, Stage(value.stage.block, value.definition)
@@ -125,7 +130,7 @@ class Program:
             value.slot = self.layout.reserve(self.width * max(value.dtype.itemsize, 4))
             self.write(f"store {kind} {ref}, ptr {self.address(value.slot)}, align 4")
             self._stage = stage
-        return value.slot
+        return value.slot or 0
 
     def _reload(self, value: Lanes) -> str:
         kind = self.type_of(I32 if value.dtype == BOOL else value.dtype)
@@ -145,9 +150,9 @@ class Program:
         self._tasks.append(number)
         self._body.append(f"task{number}:")
         with self._scope():
-            self.next_stage()
+            self._open_stage()
             self._prologue = self._stage
-            self.next_stage()
+            self._open_stage()
             yield
         self._body.append("br label %done")
 
@@ -157,7 +162,29 @@ class Program:
         self.write(f"store i32 {lane}, ptr %answer")
 
     def next_stage(self) -> None:
-        """Finish what was traced so far for every group, before going on."""
+        """Finish what was traced so far for every group, before going on.
+
+        It changes no result. It pays where a long chain of steps would fill the processor's queue.
+        """
+        if self.width > 1 and not (self._folding or self._trial):
+            self._open_stage()
+
+    def settle(self, index: Value) -> None:
+        """Have a fresh index ready a stage ahead of its use, since it passes through memory."""
+        if isinstance(index, Lanes) and not index.uniform and index.stage is self._stage:
+            self.next_stage()
+
+    @contextmanager
+    def trial(self) -> Iterator[None]:
+        """Trace only to find mistakes: nothing is written."""
+        outer = self._stage, self._prologue, self._trial
+        self._stage = self._prologue = Stage("%work")
+        self._trial = True
+        with self._scope():
+            yield
+        self._stage, self._prologue, self._trial = outer
+
+    def _open_stage(self) -> None:
         with self._repeat(self._body, "%groups") as group:
             stride, offset, block = (self._name("%v") for _ in range(3))
             self._stage = Stage(block)
@@ -173,9 +200,9 @@ class Program:
     def staged_loop(self, count: Value) -> Iterator[Lanes]:
         """A loop of at least one iteration, whose body may have several stages."""
         with self._scope(), self._repeat(self._body, as_lanes(self, count, I32).ref) as index:
-            self.next_stage()
+            self._open_stage()
             yield Lanes(self, index, I32, uniform=True)
-        self.next_stage()
+        self._open_stage()
 
     def fold(
         self,
@@ -199,8 +226,10 @@ class Program:
             return [self.define(f"load {self.type_of(t)}, ptr {cell}", t) for cell, t in cells]
 
         save(state)
+        self._folding += 1
         with self._scope(), self._repeat(self._stage.lines, as_lanes(self, count, I32).ref) as ref:
             save(step(Lanes(self, ref, I32, uniform=True), *restore()) or ())
+        self._folding -= 1
         return restore()
 
     @contextmanager
@@ -215,8 +244,7 @@ class Program:
         cases = " ".join(f"i32 {number}, label %task{number}" for number in self._tasks)
         module = [
             f"@stride = private constant i64 {self.layout.block_size}",
-            "define i32 @program(ptr noalias %work, ptr noalias %shared, i32 %groups,"
-            " i32 %task, i32 %first, i32 %second, double %number) nounwind {",
+            f"define internal i32 @program({ARGUMENTS}) nounwind noinline {{",
             "%answer = alloca i32",
             self._variables,
             "store i32 0, ptr %answer",

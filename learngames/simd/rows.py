@@ -68,10 +68,16 @@ def entrywise(function: Callable[..., Value], *operands: Value) -> Row:
             raise TypeError(f"a row cannot be combined with {type(operand).__name__}")
     program, real = row.program, row.program.real
 
-    def at(index: Value) -> Value:
+    def trace(index: Value) -> tuple[Value, Value]:
         with program.floats(real):
-            return function(*(x.at(index) if isinstance(x, Row) else x for x in operands))
+            entries = (x.at(index) if isinstance(x, Row) else x for x in operands)
+            return function(*entries), index  # kept alive, as its id is the key
+
+    def at(index: Value) -> Value:
+        key = trace, index if isinstance(index, int) else (id(index),)
+        return program.once_a_stage(key, lambda: trace(index))[0]
 
     # Tracing one entry now raises a mistake at the line that made it.
-    at(0)
+    with program.trial():
+        at(0)
     return Row(program, row.size, at)

@@ -61,6 +61,7 @@ class Lookup:
                 index = index + position.astype(I32) * stride
             else:
                 offset += range(self.shape[axis])[position] * stride
+        program.settle(index)
         entry = gather(program, F64, program.address(8 * offset, "%shared"), index, 0)
         return entry if self._like.dtype.kind == "f" else entry.astype(I32)
 

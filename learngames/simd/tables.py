@@ -52,7 +52,8 @@ class Table:
             scatter(value, program.address(offset), index, lane_stride)
         else:
             address = self._address(index, offset)
-            program.write(f"store {program.operand(value)}, ptr {address}, align 4")
+            # Volatile, or LLVM would fold a select into a masked store, which is slow on AMD.
+            program.write(f"store volatile {program.operand(value)}, ptr {address}, align 4")
 
     def fetch(self, row: Value) -> Row:
         """A row, to be read before the table is next written."""
@@ -120,6 +121,7 @@ class Table:
                 index = index + position.astype(I32) * (stride // self.dtype.itemsize)
             else:
                 offset += position * stride
+        self.program.settle(index)
         return index, offset, lane_stride
 
     def _address(self, index: Value, offset: int) -> str:

@@ -26,12 +26,10 @@ def gather(
 
 
 def scatter(value: Lanes, start: str, index: Value, lane_stride: int) -> None:
-    program, kind = value.program, f"i{8 * value.dtype.itemsize}"
-    if value.uniform:
-        value = _adopt(program, value.dtype, program.operand(value).ref)
-    addresses = _addresses(program, value.dtype, start, index, lane_stride)
-    for entry, address in zip(_each_lane(value), addresses, strict=True):
-        program.write(f"store {kind} {entry}, ptr {address}, align 4")
+    program, vector = value.program, value.program.operand(value)
+    for lane, address in enumerate(_addresses(program, value.dtype, start, index, lane_stride)):
+        entry = program.assign(f"extractelement {vector}, i32 {lane}")
+        program.write(f"store {LLVM_TYPES[value.dtype]} {entry}, ptr {address}, align 4")
 
 
 def load_across(
@@ -98,18 +96,17 @@ def _adopt(program: Program, dtype: np.dtype[Any], ref: str) -> Lanes:
     return program.define(f"bitcast {kind} {ref} to {kind}", dtype)
 
 
-def _each_lane(value: Lanes) -> list[str]:
-    """Each lane's bits. They pass through memory, which keeps the vector units free."""
-    program, size = value.program, value.dtype.itemsize
-    if value.uniform:
-        return [value.ref] * program.width
+def _each_lane(index: Lanes) -> list[str]:
+    """Each lane's index. They pass through memory, which keeps the vector units free."""
+    program = index.program
+    if index.uniform:
+        return [index.ref] * program.width
 
     def load(lane: int) -> str:
-        address = program.address(program.spill(value) + lane * size)
-        return program.assign(f"load volatile i{8 * size}, ptr {address}, align 4")
+        address = program.address(program.spill(index) + 4 * lane)
+        return program.assign(f"load volatile i32, ptr {address}, align 4")
 
-    lanes = range(program.width)
-    return program.once_a_stage(("lanes", value.ref), lambda: list(map(load, lanes)))
+    return program.once_a_stage(("lanes", index.ref), lambda: list(map(load, range(program.width))))
 
 
 def _addresses(
