@@ -1,7 +1,7 @@
 """Any game as a PettingZoo AEC environment."""
 
-import operator
-import secrets
+from bisect import bisect_left
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,15 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
+from learngames.agents.protocol import legal_action
+from learngames.envs.checks import NOT_STARTED, count_of, seed_and_run
+from learngames.envs.encoding import Encoding
 from learngames.envs.nature import Nature
 from learngames.errors import InputError, unknown
 from learngames.games.base import Game
+from learngames.games.checks import check_game
 from learngames.games.matching import seat_members
-from learngames.games.moves import Chance, Choice, Move, Pick, replay
+from learngames.games.moves import Chance, Choice, Move, Pick, Play, replay
 
 
 class GameEnv(AECEnv[str, Any, Any]):
@@ -29,28 +33,47 @@ class GameEnv(AECEnv[str, Any, Any]):
         How many rounds make an episode.
     render_mode
         "ansi" makes `render` return the latest match as text, and "human" prints each match.
+    one_hot
+        Observe ``{"observation": one-hot vector, "action_mask": legal actions}``, with the same
+        padded spaces for every agent.
+
+    Examples
+    --------
+    >>> import learngames as lg
+    >>> env = lg.GameEnv(lg.CheapTalk())
+    >>> env.reset(seed=0)
+    >>> env.step(4)
+    >>> env.agent_selection, int(env.last()[0])
+    ('receiver_0', 4)
     """
 
-    def __init__(self, game: Game, rounds: int = 1, render_mode: str | None = None) -> None:
+    def __init__(
+        self, game: Game, rounds: int = 1, render_mode: str | None = None, one_hot: bool = False
+    ) -> None:
+        check_game(game)
         self.metadata: dict[str, Any] = {
             "name": f"{getattr(game, 'name', 'game').replace('-', '_')}_v{game.version}",
             "render_modes": ["ansi", "human"],
             "is_parallelizable": False,
         }
-        if isinstance(rounds, bool) or not isinstance(rounds, int | np.integer) or rounds < 1:
-            raise InputError(f"rounds should be a whole number of at least 1 (got {rounds!r})")
         if render_mode not in (None, *self.metadata["render_modes"]):
             raise InputError(unknown("render_mode", render_mode, self.metadata["render_modes"]))
-        self.game, self.rounds, self.render_mode = game, rounds, render_mode
+        self.game, self.rounds, self.render_mode = game, count_of("rounds", rounds), render_mode
         self.players = {player.name: player for role in game.players.values() for player in role}
         self.possible_agents = list(self.players)
-        self.observation_spaces = {
-            n: spaces.Discrete(p.observations) for n, p in self.players.items()
-        }
-        self.action_spaces = {n: spaces.Discrete(p.actions) for n, p in self.players.items()}
+        shapes = [(role.observations, role.actions) for role in game.roles.values()]
+        encodings = {n: Encoding(p.shape, one_hot, shapes) for n, p in self.players.items()}
+        self.observation_spaces = {n: each.observation_space for n, each in encodings.items()}
+        self.action_spaces = {n: each.action_space for n, each in encodings.items()}
+        self._encode = {n: each.encode for n, each in encodings.items()}
         self.agents: list[str] = []
         self._candidates = [[player.name for player in game.players[role]] for role in game.seats]
-        self._matches = game.matches
+        self._matches, self._thresholds = game.matches, game.thresholds
+        self._reseats = game.matches > 1 or game.edges is not None
+        # Copying these at each reset is several times faster than building them.
+        self._zeros, self._no_payoffs, self._nobody, self._everybody = (
+            dict.fromkeys(self.players, value) for value in (0, 0.0, False, True)
+        )
         self._nature: Nature | None = None
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
@@ -65,33 +88,32 @@ class GameEnv(AECEnv[str, Any, Any]):
         With a seed, ``options={"run": r}`` gives the chance moves of that run of ``simulate``.
         """
         if seed is not None or self._nature is None:
-            self._seed(
-                secrets.randbits(64) if seed is None else seed, (options or {}).get("run", 0)
-            )
+            self._seed(*seed_and_run(seed, options))
         agents = self.agents = self.possible_agents[:]
-        self.rewards = dict.fromkeys(agents, 0.0)
-        self._cumulative_rewards = self.rewards.copy()
-        self.terminations = dict.fromkeys(agents, False)
-        self.truncations = self.terminations.copy()
+        self.rewards = self._no_payoffs.copy()
+        self._cumulative_rewards = self._no_payoffs.copy()
+        self.terminations = self._nobody.copy()
+        self.truncations = self._nobody.copy()
         self.infos = {agent: {"matches": 0} for agent in agents}
-        self._seen = dict.fromkeys(agents, 0)
+        self._seen = self._zeros.copy()
         self._finished: dict[str, tuple[list[int], list[int], int]] = {}
         self._paid: list[str] = []
         self._played = 0
         self._start_match()
 
     def observe(self, agent: str) -> Any:
-        return np.int64(self._seen[agent])
+        return self._encode[agent](self._seen[agent])
 
     def step(self, action: Any) -> None:
         if not self.agents:
-            raise InputError("no agent has the turn: call reset() to start an episode")
+            raise InputError(NOT_STARTED)
         agent = self.agent_selection
         if self.terminations[agent]:
             self._retire(agent, action)
             return
-        answer = self._legal(agent, action)
-        self._clear_payoffs()
+        answer = legal_action(action, self.players[agent])
+        if self._paid:
+            self._clear_payoffs()
         self._cumulative_rewards[agent] = 0.0
         self._history.append(answer)
         self._advance(answer)
@@ -116,46 +138,50 @@ class GameEnv(AECEnv[str, Any, Any]):
     def close(self) -> None:
         """There is nothing to release, but PettingZoo asks for this beside `render`."""
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_play"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if self._nature is not None:  # a generator cannot be copied, so its match is played again
+            self._play = self._retell()[0]
+
+    def _retell(self) -> tuple[Play, list[tuple[Move, int]], Sequence[float] | None]:
+        """The latest match up to now: its generator, its moves and answers, and any payoffs."""
+        play, told = self.game.play(self._members), []
+        try:
+            move = next(play)
+            for entry in self._history:
+                told.append((move, move.outcome(entry) if isinstance(move, Pick) else entry))
+                move = play.send(told[-1][1])
+        except StopIteration as end:
+            return play, told, end.value
+        return play, told, None
+
     def _story(self) -> str:
-        lines, play, answer = [f"Round {self._round + 1}"], self.game.play(self._members), None
-        for entry in self._history:
-            move = play.send(answer)
-            answer = move.outcome(entry) if isinstance(move, Pick) else entry
+        lines, (_, told, payoffs) = [f"Round {self._round + 1}"], self._retell()
+        for move, answer in told:
             if not isinstance(move, Choice):
                 lines.append(f"  chance {self.game.describe(move, answer)}")
             elif move.reached:
                 lines.append(f"  {self._seated[move.seat]} {self.game.describe(move, answer)}")
-        try:
-            play.send(answer)
+        if payoffs is None:
             lines.append(f"  {self.agent_selection} to move")
-        except StopIteration as end:
-            lines += [f"  {n} gets {p:.4g}" for n, p in zip(self._seated, end.value, strict=True)]
+        else:
+            lines += [f"  {n} gets {p:.4g}" for n, p in zip(self._seated, payoffs, strict=True)]
         return "\n".join(lines)
 
     def _seed(self, seed: int, run: int) -> None:
-        if not all(isinstance(n, int | np.integer) and n >= 0 for n in (seed, run)):
-            raise InputError(f"seed and run should be whole numbers from 0 (got {seed!r}, {run!r})")
-        self._nature = Nature(int(seed), int(run))
+        self._nature = Nature(seed, run)
         self._draw = self._nature.draw
         self._orders = {role: list(range(count)) for role, count in self.game.members.items()}
         self._members: list[int] = []
 
-    def _legal(self, agent: str, action: Any) -> int:
-        try:
-            if 0 <= (answer := operator.index(action)) < self.players[agent].actions:
-                return answer
-        except TypeError:
-            pass
-        raise InputError(
-            f"it is {agent}'s turn, and its action should be a whole number from 0 to "
-            f"{self.players[agent].actions - 1} (got {action!r})"
-        )
-
     def _start_match(self) -> None:
         self._round, match = divmod(self._played, self._matches)
         if self._played and not match:
-            self._seen = dict.fromkeys(self.agents, 0)
-        if not self._members or self._matches > 1 or self.game.edges:
+            self._seen = self._zeros.copy()
+        if self._reseats or not self._members:
             self._members = seat_members(self.game, match, self._orders, self._pick)
             self._seated = [
                 names[m] for names, m in zip(self._candidates, self._members, strict=True)
@@ -180,7 +206,7 @@ class GameEnv(AECEnv[str, Any, Any]):
 
     def _answer_for_nature(self, move: Move) -> int:
         if isinstance(move, Chance):
-            answer = entry = move.outcome(self._draw(move.name), self.game.thresholds[move.name])
+            answer = entry = bisect_left(self._thresholds[move.name], self._draw(move.name))
         elif isinstance(move, Pick):
             answer = move.outcome(entry := self._draw(move.name))
         else:
@@ -201,7 +227,7 @@ class GameEnv(AECEnv[str, Any, Any]):
         if self._played < self.rounds * self._matches:
             self._start_match()
         else:
-            self.terminations = dict.fromkeys(self.agents, True)
+            self.terminations = self._everybody.copy()
             self.agent_selection = self.agents[0]
 
     def _clear_payoffs(self) -> None:
@@ -215,7 +241,8 @@ class GameEnv(AECEnv[str, Any, Any]):
             raise InputError(
                 f"the episode is over, so {agent}'s action should be None (got {action!r})"
             )
-        self._clear_payoffs()
+        if self._paid:
+            self._clear_payoffs()
         del self.terminations[agent], self.truncations[agent], self.infos[agent]
         del self.rewards[agent], self._cumulative_rewards[agent], self.agents[0]
         if self.agents:

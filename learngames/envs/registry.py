@@ -7,6 +7,7 @@ from typing import Any
 import pettingzoo
 
 from learngames.envs.aec import GameEnv
+from learngames.envs.parallel import ParallelGameEnv
 from learngames.games.base import Game
 from learngames.parameters import named_subclasses
 
@@ -15,6 +16,7 @@ def register_games() -> None:
     for name, game_class in named_subclasses(Game).items():
         env_id = f"learngames/{name.replace('-', '_')}-v{game_class.version}"
         pettingzoo.register("aec", env_id, partial(_make, GameEnv, game_class))
+        pettingzoo.register("parallel", env_id, partial(_make, ParallelGameEnv, game_class))
 
 
 def _make(env_class: Any, game_class: type[Game], **settings: Any) -> Any:

@@ -1,12 +1,16 @@
 """The reference engine: policy objects that play through the public PettingZoo API."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from learngames.agents.agent import Agent
+from learngames.agents.outside import Guest
+from learngames.agents.rule import Rule
 from learngames.envs.aec import GameEnv
+from learngames.envs.cast import Cast
 from learngames.games.prospects import Policies
 from learngames.results.result import Result
 from learngames.runners.cell import Cell, Job
@@ -43,8 +47,8 @@ class EnvLoop:
         watchers = [(Watcher(agent.weights(), options.tolerance), agent) for agent in watched]
         wanted = set(options.snapshot_periods)
         snapshots = [session.policies()] if 0 in wanted else []
-        period, converged = 0, False
-        while period < options.last_period and not converged:
+        period, last_period, converged = 0, options.last_period, False
+        while period < last_period and not converged:
             pause()
             session.play_round()
             period += 1
@@ -61,36 +65,24 @@ class Session:
     """One run's environment and agents."""
 
     def __init__(self, cell: Cell, seed: int, run: int) -> None:
-        self._game, self._env = cell.game, GameEnv(cell.game)
-        self._seeding: dict[str, Any] = {"seed": seed, "options": {"run": run}}
-        self._agents: dict[str, Agent] = {}
-        self._need_forgone: set[str] = set()
+        self._game = game = cell.game
+        self._cast = Cast(GameEnv(game), cell.agents, seed, run)
+        self._agents: dict[str, Any] = self._cast.learners
+        self._seeding: tuple[Any, ...] = seed, {"run": run}
         self._expectations: dict[str, Expectations] = {}
         for role, rule in cell.agents.items():
-            for player in cell.game.players[role]:
-                self._agents[player.name] = Agent(rule, player, seed, run)
-                if rule.feedback == "forgone":
-                    self._need_forgone.add(player.name)
-                if rule.feedback == "values":
-                    self._expectations[player.name] = Expectations(cell.game, role)
+            if isinstance(rule, Rule) and rule.feedback == "values":
+                name = game.player(role).name
+                self._expectations[name] = Expectations(game, role)
+                self._cast.before_move[name] = partial(self._inform, name, upcoming=True)
+        for agent in self._agents.values():
+            if isinstance(agent, Guest):
+                agent.check_policy(needed_each_round=bool(self._expectations))
 
     def play_round(self) -> None:
-        env = self._env
-        env.reset(**self._seeding)
-        self._seeding = {}
-        credited = dict.fromkeys(self._agents, 0)
-        for name in env.agent_iter():
-            agent = self._agents[name]
-            observation, payoff, done, _, info = env.last()
-            if info["matches"] > credited[name]:
-                credited[name] += 1
-                if name in self._need_forgone:
-                    agent.learn(payoff, env.forgone_payoffs(name))
-                else:
-                    agent.learn(payoff)
-            if not done and name in self._expectations:
-                self._inform(name, upcoming=True)
-            env.step(None if done else agent.act(observation))
+        self._cast.start_round(*self._seeding)
+        self._seeding = ()
+        self._cast.play()
 
     def watched(self) -> list[Agent]:
         """The agents whose policies the stopping rule looks at."""

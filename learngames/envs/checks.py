@@ -1,0 +1,25 @@
+"""Checks of the arguments that every environment takes."""
+
+import secrets
+from typing import Any
+
+import numpy as np
+
+from learngames.errors import InputError
+
+NOT_STARTED = "no agent has the turn: call reset() to start an episode"
+NOT_MADE = "the other players are made by the first reset(), from its seed"
+
+
+def count_of(name: str, count: Any) -> int:
+    if isinstance(count, bool) or not isinstance(count, int | np.integer) or count < 1:
+        raise InputError(f"{name} should be a whole number of at least 1 (got {count!r})")
+    return int(count)
+
+
+def seed_and_run(seed: Any, options: dict[str, Any] | None) -> tuple[int, int]:
+    """What the arguments of `reset` ask for. Without a seed, one is drawn."""
+    seed, run = secrets.randbits(64) if seed is None else seed, (options or {}).get("run", 0)
+    if not all(isinstance(n, int | np.integer) and n >= 0 for n in (seed, run)):
+        raise InputError(f"seed and run should be whole numbers from 0 (got {seed!r}, {run!r})")
+    return int(seed), int(run)

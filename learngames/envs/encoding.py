@@ -1,0 +1,48 @@
+"""How observations look: a number, or a one-hot vector with a mask of the legal actions."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from learngames.errors import InputError
+from learngames.games.base import Game
+from learngames.games.moves import Choice
+
+
+class Encoding:
+    """One agent's spaces. One-hot spaces are padded to the largest of the shapes in `pad_to`."""
+
+    def __init__(
+        self, shape: tuple[int, int], one_hot: bool, pad_to: Sequence[tuple[int, int]] = ()
+    ) -> None:
+        if not isinstance(one_hot, bool | np.bool):
+            raise InputError(f"one_hot should be True or False (got {one_hot!r})")
+        self.observation_space: spaces.Space[Any] = spaces.Discrete(shape[0])
+        self.action_space = spaces.Discrete(shape[1])
+        self.encode: Any = np.int64
+        if one_hot:
+            observations, actions = map(max, zip(shape, *pad_to, strict=True))
+            self.observation_space = spaces.Dict(
+                observation=spaces.Box(0, 1, (observations,), np.float32),
+                action_mask=spaces.Box(0, 1, (actions,), np.int8),
+            )
+            self.action_space = spaces.Discrete(actions)
+            self._indices = np.arange(observations)
+            self._mask = (np.arange(actions) < shape[1]).astype(np.int8)
+            self.encode = self._one_hot
+
+    def _one_hot(self, seen: Any) -> dict[str, Any]:
+        """Of one observation, or of an array of them."""
+        vectors = np.equal.outer(seen, self._indices).astype(np.float32)
+        return {"observation": vectors, "action_mask": np.tile(self._mask, (*np.shape(seen), 1))}
+
+
+def solo_shape(game: Game, role: str) -> tuple[int, int]:
+    """The role's policy shape, with one more observation if it may sit out a round."""
+    sure_to_move = {m.seat for m in game.moves if isinstance(m, Choice) and m.reached is True}
+    seats = {seat for seat, name in enumerate(game.seats) if name == role}
+    may_be_unmet = game.edges is not None and role != game.seats[0]
+    observations, actions = game.player(role).shape
+    return observations + (may_be_unmet or not seats <= sure_to_move), actions

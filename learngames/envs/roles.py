@@ -1,0 +1,88 @@
+"""Who plays each role: a rule, a policy table or outside learners, checked before any play."""
+
+import reprlib
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from learngames.agents.fixed import FixedPolicy
+from learngames.agents.outside import Outside, is_learner
+from learngames.agents.policy_table import accepts
+from learngames.agents.protocol import Learner
+from learngames.agents.rule import Rule
+from learngames.errors import InputError
+from learngames.games.base import Game
+from learngames.games.checks import check_game, check_roles
+
+
+def assign_roles(
+    game: Game, agents: Any, roles: Iterable[str] | None = None, argument: str = "agents"
+) -> dict[str, Any]:
+    """A `Rule` or an `Outside` for each of the `roles`, from one for all or from a mapping."""
+    roles = list(game.roles if roles is None else roles)
+    if not isinstance(agents, Mapping):
+        agents = dict.fromkeys(roles, agents)
+    check_roles(game, agents, roles, argument, "rule")
+    assigned = {role: _recognise(agents[role], f"{argument}: {role}") for role in roles}
+    for role, agent in assigned.items():
+        if isinstance(agent, Rule):
+            check_rule(game, role, agent)
+    return assigned
+
+
+def assign_others(game: Game, role: str, member: int, others: Any) -> dict[str, Any]:
+    """Who plays beside one member of a role whose actions come from the user."""
+    check_game(game)
+    game.player(role, member)
+    roles = [name for name, count in game.members.items() if name != role or count > 1]
+    assigned = assign_roles(game, others, roles, "others")
+    for agent in assigned.values():
+        if isinstance(agent, Rule) and agent.feedback == "values":
+            raise InputError(
+                f"others: {type(agent).__name__} replies to your policy, which an environment "
+                'cannot see; use simulate(engine="env") with a learner that has a `policy`'
+            )
+    return assigned
+
+
+def check_rule(game: Game, role: str, rule: Rule) -> None:
+    """Refuse a rule that this role of the game cannot follow, with the reason."""
+    check_feedback(game, type(rule).__name__, rule.feedback)
+    for player in game.players[role]:
+        rule.check(player)
+
+
+def check_feedback(game: Game, name: str, feedback: str | None) -> None:
+    if feedback == "forgone" and not game.simultaneous:
+        raise InputError(
+            f"{name} learns from the payoffs of actions not taken, which only a game in which all "
+            "move at once can give: use a matrix game, or strategy_method=True"
+        )
+    if feedback == "values" and (sum(game.members.values()) != 2 or not game.moves_once):
+        raise InputError(
+            f"{name} needs the other player's policy, so the game must have just two players, "
+            "who each move once"
+        )
+
+
+def _recognise(agent: Any, place: str) -> Rule | Outside:
+    if isinstance(agent, Rule):
+        return agent
+    if isinstance(agent, Outside):  # from an earlier result
+        return Outside(agent.source)
+    if isinstance(agent, type) and issubclass(agent, Rule):
+        raise InputError(f"{place} needs {agent.__name__}(), with the brackets")
+    if is_learner(agent) or callable(agent) and accepts(agent, 2):
+        return Outside(agent)
+    if isinstance(agent, list | tuple):
+        return FixedPolicy(table=agent)
+    if hasattr(agent, "__array__"):
+        return FixedPolicy(table=agent.__array__())
+    if isinstance(agent, type) and issubclass(agent, Learner):
+        raise InputError(
+            f"{place}: {agent.__name__} cannot be called with (player, rng); pass an object of "
+            f"the class, or a factory such as lambda player, rng: {agent.__name__}(...)"
+        )
+    raise InputError(
+        f"{place} needs a rule such as SoftmaxQ(), a table, an object with act(observation) and "
+        f"learn(payoff), or a factory make(player, rng) of such objects (got {reprlib.repr(agent)})"
+    )
