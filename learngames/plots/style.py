@@ -78,6 +78,13 @@ def legend(where: Axes | Figure, *entries: Any, **options: Any) -> None:
     where.legend(*entries, **{"frameon": False, "fontsize": 8, **options})
 
 
+def legend_below(figure: Figure, ax: Axes, columns: int = 4) -> None:
+    """Put the legend of one of a figure's axes under them all."""
+    handles, names = ax.get_legend_handles_labels()
+    if handles:
+        legend(figure, handles, names, loc="outside lower center", ncols=columns)
+
+
 def literal(text: object) -> str:
     """A user's text as a label, in which dollar signs must not start mathematics."""
     return str(text).replace("$", r"\$")

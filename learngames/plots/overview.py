@@ -1,0 +1,109 @@
+"""A first look at any sweep."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from learngames.games.cheap_talk import CheapTalk
+from learngames.plots.cheap_talk import plot_distribution
+from learngames.plots.labels import label
+from learngames.plots.means import draw_summary, is_number, summarise
+from learngames.plots.style import BLUE, PALETTE, legend_below, new_figure
+from learngames.results.sweep import Sweep
+
+COLUMNS = 4
+MOST_LINES = len(PALETTE)
+# Labels, which have no mean, and the payoffs of single members, of whom there may be thousands.
+_NOT_SHOWN = re.compile(r"run|period|(mean_)?(equilibrium|payoff_.+_\d+)")
+
+
+def overview(sweep: Sweep) -> dict[str, Figure]:
+    """Figures of every metric, by file stem.
+
+    The swept parameter with the most values goes on the horizontal axis, and the others get a line
+    each. With nothing swept, the metrics are histograms. Recorded periods give learning curves.
+    """
+    table = sweep.table
+    keys = [key for key in sweep.parameters if table[key].nunique(dropna=False) > 1]
+    metrics = _metrics(table, sweep.parameters)
+    if keys:
+        figures = _means(table, metrics, keys)
+    else:
+        figures = {"metrics": _panels(metrics, partial(_histogram, table), f"{len(table):,} runs")}
+    if sweep.options.get("record") != [] and not sweep.curves.empty:
+        figures["learning-curves"] = _curves(sweep.curves, sweep.parameters, keys)
+    if keys == ["game.bias"] and is_number(table["game.bias"]):
+        figures |= _against_equilibria(sweep)
+    return figures
+
+
+def _metrics(table: pd.DataFrame, parameters: Sequence[str]) -> list[str]:
+    numbers = table.select_dtypes(["number", "bool"]).columns
+    return [name for name in numbers if name not in parameters and not _NOT_SHOWN.fullmatch(name)]
+
+
+def _means(table: pd.DataFrame, metrics: list[str], keys: list[str]) -> dict[str, Figure]:
+    over = max(keys, key=lambda key: (is_number(table[key]), table[key].nunique()))
+    others = [key for key in keys if key != over]
+    splits = {"metrics": others}
+    if len(others) > 1 and len(table[others].drop_duplicates()) > MOST_LINES:
+        splits = {f"metrics-by-{key.replace('.', '-')}": [key] for key in others}
+    figures = {}
+    for stem, by in splits.items():
+        rows, title = _few_lines(table, by)
+        if pooled := [label(key) for key in others if key not in by]:
+            title += f"; pooled over {', '.join(pooled)}"
+        summary = summarise(rows, metrics, over, by)
+        figures[stem] = _panels(metrics, partial(draw_summary, summary), title)
+    return figures
+
+
+def _curves(curves: pd.DataFrame, parameters: list[str], keys: list[str]) -> Figure:
+    metrics = _metrics(curves, parameters)
+    rows, title = _few_lines(curves, keys)
+    return _panels(metrics, partial(draw_summary, summarise(rows, metrics, "period", keys)), title)
+
+
+def _few_lines(table: pd.DataFrame, by: list[str]) -> tuple[pd.DataFrame, str]:
+    """The rows of evenly spaced lines, no more than can be told apart, and a title."""
+    title = "Means over runs, with 95% confidence intervals"
+    if not by:
+        return table, title
+    lines = table.groupby(by, sort=False, dropna=False, observed=True)
+    if lines.ngroups <= MOST_LINES:
+        return table, title
+    shown = np.linspace(0, lines.ngroups - 1, MOST_LINES).round()
+    return table[lines.ngroup().isin(shown)], f"{title}; {MOST_LINES} of {lines.ngroups:,} settings"
+
+
+def _against_equilibria(sweep: Sweep) -> dict[str, Figure]:
+    if not isinstance(next(sweep.cells())[1].game, CheapTalk):
+        return {}
+    metrics = ["payoff_sender", "payoff_receiver", "mutual_information"]
+    title = "The distribution over runs (darker is commoner)"
+    return {"against-equilibria": _panels(metrics, partial(plot_distribution, sweep), title)}
+
+
+def _histogram(table: pd.DataFrame, metric: str, ax: Axes) -> None:
+    # Rounded, since values that differ only in their last bits leave no room for bins.
+    ax.hist(table[metric].dropna().astype(float).round(9), bins=30, color=BLUE)
+    ax.set(xlabel=label(metric) if table[metric].dtype != bool else metric, ylabel="runs")
+
+
+def _panels(metrics: list[str], draw: Callable[[str, Axes], object], title: str) -> Figure:
+    columns = min(len(metrics), COLUMNS)
+    rows = -(-len(metrics) // columns)
+    figure, axes = new_figure(rows, columns, figsize=(3.2 * columns, 2.3 * rows + 0.9))
+    panels = np.ravel(axes)
+    for metric, ax in zip(metrics, panels, strict=False):
+        draw(metric, ax)
+    for ax in panels[len(metrics) :]:
+        ax.remove()
+    figure.suptitle(title, fontsize=10)
+    legend_below(figure, panels[0])
+    return figure
