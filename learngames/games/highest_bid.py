@@ -5,6 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from learngames.simd.compiler import jit
+
 
 def winning_chances(bids: NDArray[np.float64], seats: int) -> NDArray[np.float64]:
     """For policies (runs, bidders, prices): the chance that each bid of each bidder would win.
@@ -14,40 +16,36 @@ def winning_chances(bids: NDArray[np.float64], seats: int) -> NDArray[np.float64
     probability ``P(lower) + t P(equal)``. The product over rivals is a polynomial in ``t``, which
     Gauss-Legendre quadrature integrates exactly.
     """
-    equal = np.ascontiguousarray(bids.swapaxes(0, 1))
-    lower = np.zeros_like(equal)
-    lower[..., 1:] = equal[..., :-1].cumsum(axis=-1)
-    chances = np.zeros_like(equal)
+    rivals, lower = seats - 1, np.zeros(bids.shape)
+    lower[..., 1:] = bids[..., :-1].cumsum(axis=-1)
+    chances = np.zeros(bids.shape)
     for node, weight in zip(*np.polynomial.legendre.leggauss((seats + 1) // 2), strict=True):
-        chances += weight / 2 * _mean_product_of_others(lower + (node + 1) / 2 * equal, seats - 1)
-    return np.ascontiguousarray(chances.swapaxes(0, 1))
+        chances += weight / 2 * _group_products(lower + (node + 1) / 2 * bids, rivals)
+    return chances / float(math.comb(bids.shape[1] - 1, rivals))
 
 
-def _mean_product_of_others(factors: NDArray[np.float64], size: int) -> NDArray[np.float64]:
-    """For each entry of axis 0: the product over a group of `size` others, averaged over groups."""
-    others = len(factors) - 1
-    if size == others:
-        return _before(np.multiply, factors) * _before(np.multiply, factors[::-1])[::-1]
-    # Scaled like this, sums over all groups cannot overflow.
-    factors = factors * (size / others)
-    groups = math.comb(others, size) * size**size / others**size
-    earlier, later = _group_sums(factors, size), _group_sums(factors[::-1], size)
-    products = np.zeros_like(factors)
-    for left, right in zip(earlier, reversed(later), strict=True):
-        products += left * right[::-1]
-    return products / groups
+@jit
+def _group_products(factors: NDArray[np.float64], size: int) -> NDArray[np.float64]:
+    """For each bidder: the product of the factors of `size` others, summed over all such groups.
 
-
-def _group_sums(factors: NDArray[np.float64], size: int) -> list[NDArray[np.float64]]:
-    """For groups of 0 to `size` among the earlier entries: the sum of their products."""
-    sums = [np.ones_like(factors)]
-    for _ in range(size):
-        sums.append(_before(np.add, factors * sums[-1]))
+    A group has `k` of the earlier bidders and `size - k` of the later ones. Only sums of products
+    are formed, never differences, so small chances keep their precision.
+    """
+    runs, bidders, prices = factors.shape
+    sums, earlier = np.zeros(factors.shape), np.zeros((bidders + 1, size + 1))
+    later = np.zeros(size + 1)
+    earlier[:, 0] = later[0] = 1.0
+    for run in range(runs):
+        for price in range(prices):
+            for bidder in range(bidders):
+                factor = factors[run, bidder, price]
+                for k in range(1, size + 1):
+                    earlier[bidder + 1, k] = earlier[bidder, k] + factor * earlier[bidder, k - 1]
+            later[1:] = 0.0
+            for bidder in range(bidders - 1, -1, -1):
+                factor, total = factors[run, bidder, price], earlier[bidder, size]
+                for k in range(size, 0, -1):
+                    total += earlier[bidder, size - k] * later[k]
+                    later[k] += factor * later[k - 1]
+                sums[run, bidder, price] = total
     return sums
-
-
-def _before(combine: np.ufunc, entries: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The sum or product of the earlier entries along axis 0."""
-    combined = np.full_like(entries, combine.identity)
-    combine.accumulate(entries[:-1], axis=0, out=combined[1:])
-    return combined
