@@ -41,7 +41,7 @@ class Branch:
     """The principal branch: the equilibria that start from uniform play at precision 0.
 
     A point on it holds all the probabilities, and then ``log(1 + precision * payoff range)``. The
-    precision can fall along the way, so points are found by their distance along the branch.
+    precision can fall along the way, so the branch is followed by its own length.
     """
 
     def __init__(self, game: Game) -> None:
@@ -58,49 +58,41 @@ class Branch:
             zeros = np.zeros((rows, rows)), np.zeros((columns, columns))
             self._payoffs = np.block([[zeros[0], first], [second, zeros[1]]])
             self._blocks = [slice(0, rows), slice(rows, rows + columns)]
+        self._upwards = np.eye(len(self._payoffs) + 1)[-1]
         self._points = np.array(list(self._follow()))
-        steps = np.linalg.norm(np.diff(self._points, axis=0), axis=1)
-        self._distances = np.append(0, np.cumsum(steps))
-        self.length = float(self._distances[-1])
+        self._reached = np.maximum.accumulate(self._points[:, -1])
+        self.highest_precision = END / self._span
 
-    def at(self, distance: float) -> tuple[float, dict[str, Vector]]:
-        """The precision, and each role's log probabilities, so far along the branch."""
-        point = self._point(distance)
-        logs = self._log_response(point)
-        blocks = self._blocks[0], self._blocks[-1]
-        by_role = {role: logs[block] for role, block in zip(self.matrices, blocks, strict=True)}
-        return math.expm1(point[-1]) / self._span, by_role
-
-    def distance_to(self, precision: float) -> float:
-        """Where the branch first reaches a precision."""
-        from scipy.optimize import brentq
-
-        if not 0 <= precision <= END / self._span:
+    def log_probabilities(self, precision: float) -> dict[str, Vector]:
+        """Each role's equilibrium where the branch first reaches this precision."""
+        if not 0 <= precision <= self.highest_precision:
             raise InputError(
-                f"precision should be from 0 to {END / self._span:g} in this game (got {precision})"
+                f"precision should be from 0 to {self.highest_precision:g} in this game "
+                f"(got {precision})"
             )
-        level = math.log1p(precision * self._span)
-        after = max(1, int(np.argmax(self._points[:, -1] >= level)))
-        ends = self._distances[after - 1 : after + 1].tolist()
-        return brentq(lambda d: self._point(d)[-1] - level, ends[0], ends[1], xtol=1e-13)
+        logs = self._log_response(self._point(math.log1p(precision * self._span)))
+        blocks = self._blocks[0], self._blocks[-1]
+        return {role: logs[block] for role, block in zip(self.matrices, blocks, strict=True)}
 
-    def _point(self, distance: float) -> Vector:
-        after = min(int(np.searchsorted(self._distances, distance)), len(self._points) - 1)
-        if distance >= self._distances[after]:
-            return self._points[after]
-        chord = self._points[after] - self._points[after - 1]
-        chord /= np.linalg.norm(chord)
-        guess = self._points[after] - (self._distances[after] - distance) * chord
-        point = self._correct(guess, chord, most_iterations=30)
-        if point is None:
-            raise self._lost(guess)
-        return point
+    def _point(self, level: float) -> Vector:
+        index = max(1, int(np.searchsorted(self._reached, level)))
+        before, after = self._points[index - 1 : index + 1]
+        # Near a turn, Newton's method at a fixed precision may miss: then halve the interval.
+        while (length := np.linalg.norm(chord := after - before)) > _SHORTEST_STEP:
+            guess = before + chord * (level - before[-1]) / chord[-1]
+            point = self._correct(guess, self._upwards)
+            if point is not None and np.linalg.norm(point - (before + after) / 2) < 0.51 * length:
+                return point
+            middle = self._correct((before + after) / 2, chord, most_iterations=30)
+            if middle is None:
+                raise self._lost(before)
+            before, after = (middle, after) if middle[-1] < level else (before, middle)
+        return after
 
     def _follow(self) -> Iterator[Vector]:
         """Step along the tangent and correct, with shorter steps where the branch bends."""
-        upwards = np.eye(len(self._payoffs) + 1)[-1]
-        point = np.append(np.exp(self._log_response(0 * upwards)), 0)
-        tangent, step = self._tangent(point, upwards), _LONGEST_STEP
+        point = np.append(np.exp(self._log_response(0 * self._upwards)), 0)
+        tangent, step = self._tangent(point, self._upwards), _LONGEST_STEP
         yield point
         for _ in range(_MOST_STEPS):
             guess = point + step * tangent
@@ -131,7 +123,7 @@ class Branch:
 
     def _tangent(self, point: Vector, previous: Vector) -> Vector:
         system = np.vstack([self._linearise(point)[1], previous])
-        tangent = np.linalg.solve(system, np.eye(len(point))[-1])
+        tangent = np.linalg.solve(system, self._upwards)
         return tangent / np.linalg.norm(tangent)
 
     def _linearise(self, point: Vector) -> tuple[Vector, Vector]:
@@ -175,6 +167,5 @@ def logit_qre(game: Game, precision: float) -> dict[str, Vector]:
     >>> logit_qre(dilemma, precision=1)["row"].round(4)
     array([[0.2689, 0.7311]])
     """
-    branch = Branch(game)
-    _, logs = branch.at(branch.distance_to(precision))
+    logs = Branch(game).log_probabilities(precision)
     return {role: np.exp(own)[None] for role, own in logs.items()}

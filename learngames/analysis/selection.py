@@ -10,7 +10,8 @@ _FADED = 1e-4
 
 def limiting_equilibrium(branch: Branch) -> dict[str, Vector]:
     """The Nash equilibrium that logit equilibria approach as the precision grows."""
-    ends = {role: np.exp(logs) for role, logs in branch.at(branch.length)[1].items()}
+    logs = branch.log_probabilities(branch.highest_precision)
+    ends = {role: np.exp(own) for role, own in logs.items()}
     used = {role: end > _FADED for role, end in ends.items()}
     limit = {}
     for role, other in zip(ends, reversed(ends), strict=True):
@@ -21,7 +22,7 @@ def limiting_equilibrium(branch: Branch) -> dict[str, Vector]:
 
 
 def _make_indifferent(mixture: Vector, payoffs: Vector) -> Vector:
-    """The nearest mixture against which every row of the other player's payoffs is worth the same."""
+    """The nearest mixture against which all rows of the other's payoffs are worth the same."""
     gaps = (payoffs[1:] - payoffs[0]) / (np.ptp(payoffs) or 1)
     equations = np.vstack([np.ones_like(mixture), gaps])
     residual = equations @ mixture - np.eye(len(equations))[0]

@@ -1,0 +1,1 @@
+"""Fitting learning models to the choices of people."""
