@@ -19,7 +19,7 @@ from learngames.games.moves import Choice
 from learngames.games.prospects import Policies
 
 MAX_PURE_STRATEGIES = 4096
-MAX_WORK = 20_000_000
+MAX_WORK = 5_000_000
 TIE = 1e-9
 
 Nearest = tuple[Any, float]

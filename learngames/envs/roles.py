@@ -26,6 +26,12 @@ def assign_roles(
     for role, agent in assigned.items():
         if isinstance(agent, Rule):
             check_rule(game, role, agent)
+    replying = [a for a in assigned.values() if isinstance(a, Rule) and a.feedback == "values"]
+    if len(replying) > 1:
+        raise InputError(
+            f"{argument}: {type(replying[0]).__name__} replies to the other player's policy, so "
+            "only one role can follow it"
+        )
     return assigned
 
 

@@ -1,6 +1,7 @@
 """A game in the file formats of Gambit, with exact fractions."""
 
 from collections.abc import Iterator, Sequence
+from decimal import Context
 from fractions import Fraction
 from os import PathLike
 from pathlib import Path
@@ -18,6 +19,7 @@ from learngames.games.tree import Leaves, leaves
 ROUNDING = 2e-15
 """How far, relative to its size, a computed number may lie from the fraction that it stands for."""
 TYPED_DIGITS = 12
+DECIMAL_DIGITS = 17
 
 
 def write_gambit(game: Game, path: str | PathLike[str]) -> None:
@@ -91,7 +93,7 @@ def _normal_form(game: Game, tree: Leaves, players: Sequence[str]) -> Iterator[s
     yield f"NFG 1 R {_heading(game, players)} {{ {' '.join(map(str, sizes))} }}"
     yield ""
     for profile in fractions(payoffs.T):
-        yield " ".join(map(str, profile))
+        yield " ".join(map(_written, profile))
 
 
 def _extensive_form(game: Game, tree: Leaves, players: Sequence[str]) -> Iterator[str]:
@@ -103,7 +105,7 @@ def _extensive_form(game: Game, tree: Leaves, players: Sequence[str]) -> Iterato
     for leaf, payoffs in enumerate(fractions(tree.payoffs.T)):
         for depth in range(first_new[leaf], len(tree.moves)):
             yield from nodes.lines(depth, leaf)
-        yield f't "" {leaf + 1} "{leaf + 1}" {{ {" ".join(map(str, payoffs))} }}'
+        yield f't "" {leaf + 1} "{leaf + 1}" {{ {" ".join(map(_written, payoffs))} }}'
 
 
 class _Nodes:
@@ -138,7 +140,23 @@ class _Nodes:
 def _lottery(weights: Any) -> str:
     """Gambit wants probabilities that sum to exactly 1."""
     total = sum(weights)
-    return " ".join(f'"{outcome}" {weight / total}' for outcome, weight in enumerate(weights))
+    chances = [weight / total for weight in weights]
+    if not all(map(_fits, chances)):
+        chances = [round(chance, DECIMAL_DIGITS) for chance in chances]
+        chances[chances.index(max(chances))] += 1 - sum(chances)
+    return " ".join(f'"{outcome}" {_written(chance)}' for outcome, chance in enumerate(chances))
+
+
+def _fits(number: Fraction) -> bool:
+    """OpenSpiel reads a fraction's two parts as 32-bit integers."""
+    return max(abs(number.numerator), number.denominator) < 2**31
+
+
+def _written(number: Fraction) -> str:
+    """A fraction, or else a decimal, which Gambit also reads exactly."""
+    if _fits(number):
+        return str(number)
+    return f"{Context(DECIMAL_DIGITS).divide(number.numerator, number.denominator):f}"
 
 
 def _at(value: Any, leaf: int) -> int:
