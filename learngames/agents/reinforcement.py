@@ -56,6 +56,12 @@ class Reinforcement(Rule):
                 )
         if np.abs(player.game_payoffs if self.rescale else player.payoffs).max() > LARGEST:
             raise InputError(f"{player.name}'s payoffs should lie within ±{LARGEST:g}")
+        (low, high), (lowest, highest) = player.payoffs, player.game_payoffs
+        if self.rescale and not lowest <= low <= high <= highest:
+            raise InputError(
+                f"rescale maps game_payoffs, {lowest:g} to {highest:g}, onto [0, 1], but "
+                f"{player.name}'s payoffs run from {low:g} to {high:g}"
+            )
 
     def refuse_negative_payoffs(self, player: Player) -> None:
         if player.payoffs[0] < 0 and not self.rescale:

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from learngames.plots.learning_curve import learning_curve
+from learngames.plots.curves import learning_curve
 from learngames.plots.style import INK, legend, new_figure
 from learngames.results.result import Result
 from learngames.results.sweep import Sweep

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from matplotlib.figure import Figure
 
-from learngames.plots.learning_curve import learning_curve
+from learngames.plots.curves import learning_curve
 from learngames.plots.style import INK, legend, new_figure
 from learngames.results.result import Result
 from learngames.results.sweep import Sweep
@@ -86,8 +86,8 @@ def _three_games(results: Results) -> Figure:
                 learning_curve(result, measure, ax, label=label)
             ax.set(xscale="log", ylim=(0, 1.02), ylabel=f"probability, with\n{variant}")
             ax.label_outer()
-        column[0].set_title(game.replace("-", " ").capitalize())
-        legend(column[0], loc="lower right" if game == "best-shot" else "upper left")
+        column[0].set_title(game.replace("-", " ").capitalize(), pad=34)
+        legend(column[0], loc="lower center", bbox_to_anchor=(0.5, 1))
     return figure
 
 
