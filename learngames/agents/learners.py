@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from learngames.agents.outcome import Outcome, played_row
+from learngames.agents.outcome import Outcome, is_played
 from learngames.agents.rule import Rule
 from learngames.agents.sampling import sample
 from learngames.errors import InputError
@@ -19,6 +19,8 @@ from learngames.simd.program import Program
 from learngames.simd.rows import Row
 from learngames.simd.streams import Streams, first_states, uniforms
 from learngames.simd.tables import Table
+
+_FEW_ACTIONS = 6
 
 Source = Callable[[Any], tuple[Rule, Player]]
 """Finds a role's rule and player in what `Layout.fill` is given."""
@@ -92,6 +94,10 @@ class Learners:
                 weights = softmax(weights.logarithm)
         return self._typed(weights)
 
+    def prepare(self, period: Value) -> None:
+        """Trace now whatever the weights need of the period alone, such as the temperature."""
+        self.weights(Row(self.program, 1, lambda _: self._real(1)), period)
+
     def choose(
         self, member: Value, observation: Value, period: Value, reached: Value = True
     ) -> Visit:
@@ -106,16 +112,17 @@ class Learners:
         self, visit: Visit, payoff: Value, period: Value, forgone: Callable[[], Row] | None = None
     ) -> None:
         program, size = self.program, self.player.actions
-        # If the rule hands a marked, unplayed entry back untouched, only the played one is written.
-        unplayed, mark = as_lanes(program, 0, I32), as_lanes(program, np.nan, self.dtype)
-        values = Row(program, size, lambda i: mark if i is unplayed else visit.values.at(i))
+        # The played entry is written last, so the others may be traced as if none were played. A
+        # marked entry shows whether the rule changes them at all.
+        probe, mark = as_lanes(program, 0, I32), as_lanes(program, np.nan, self.dtype)
+        values = Row(program, size, lambda i: mark if i is probe else visit.values.at(i))
+        played = Row(program, size, partial(is_played, visit.action))
         given = (
             (lambda: self._typed(forgone()))
             if forgone and self.rule.feedback == "forgone"
             else None
         )
         with program.floats(self.dtype):
-            played = played_row(visit.action, size, unplayed)
             numbers = self._real(payoff), self._real(period)
             outcome = Outcome(
                 *numbers, played, visit.action, self.player.grid, self._unit_scale, given
@@ -123,11 +130,19 @@ class Learners:
             updated = self._ask("update", values, outcome)
             if updated is values and not self._rests:
                 return
-            if updated.at(unplayed) is mark and not self._rests:
-                entry = where(visit.reached, updated.at(visit.action), values.at(visit.action))
-                self.values.set(entry, visit.row, visit.action)
+            whole_row = where(visit.reached, updated, visit.stored)
+            with program.trial():
+                played.at = lambda _: False
+                others_change = self._rests or updated.at(probe) is not mark
+                played.at = partial(is_played, visit.action)
+            if others_change and (size <= _FEW_ACTIONS or outcome.was_spread):
+                self.values.store(visit.row, whole_row)
             else:
-                self.values.store(visit.row, where(visit.reached, updated, visit.stored))
+                entry = as_lanes(program, whole_row.at(visit.action), self.dtype)
+                played.at = lambda _: False
+                if others_change:
+                    self.values.store(visit.row, whole_row)
+                self.values.set(entry, visit.row, visit.action)
         if self._rests:
             self._updated.set(where(visit.reached, period, self._updated.get(visit.row)), visit.row)
 

@@ -30,6 +30,7 @@ class Outcome:
     _grid: tuple[int, ...] | None
     _unit_scale: tuple[Value, Value]
     _forgone: Callable[[], Row] | None
+    was_spread: bool = False
 
     def rescaled(self, payoff: Value) -> Value:
         """A payoff with the game's payoff range mapped onto [0, 1]."""
@@ -55,7 +56,7 @@ class Outcome:
             return self.played * amount
         if self._grid is None:
             return where(self.played, amount * (1 - share), amount * (share / (size - 1)))
-        steps = []
+        steps, self.was_spread = [], True
         for axis, length in enumerate(self._grid):
             stride = math.prod(self._grid[axis + 1 :])
             steps += [(-stride, stride, length, 0), (stride, stride, length, length - 1)]
@@ -66,7 +67,9 @@ class Outcome:
         def is_neighbour(index: Value) -> Value:
             found = False
             for step, *axis in steps:
-                found = found | (has_neighbour(index, *axis) & self.played.at(index + step))
+                found = found | (
+                    has_neighbour(index, *axis) & is_played(self._action, index + step)
+                )
             return found
 
         part = amount * (share / len(steps))
@@ -74,14 +77,7 @@ class Outcome:
         return self.played * kept + Row(program, size, is_neighbour) * part
 
 
-def played_row(action: Lanes, size: int, unplayed: Lanes) -> Row:
-    """True at the action. At the index `unplayed` it is known to be false while tracing."""
+def is_played(action: Lanes, index: Value) -> Value:
     # Conditions as wide as the values that they select need no conversion.
     wide = integer_like(action.program.real)
-
-    def at(index: Value) -> Value:
-        if index is action or index is unplayed:
-            return index is action
-        return action.astype(wide) == as_lanes(action.program, index, wide)
-
-    return Row(action.program, size, at)
+    return index is action or action.astype(wide) == as_lanes(action.program, index, wide)

@@ -16,7 +16,10 @@ def sample(weights: Row, draw: Lanes) -> Lanes:
     program, real = weights.program, weights.program.real
     whole = integer_like(real)
     cumulative, uniform = Buffer(program, real, weights.size), to_uniform(draw, real)
-    program.next_stage()
+    # Exponentials are long chains of steps, and run best in a stage of their own.
+    exponential = weights.logarithm is not None
+    if exponential:
+        program.next_stage()
 
     def accumulate(index: Value, so_far: Lanes) -> list[Lanes]:
         cumulative[index] = so_far
@@ -25,7 +28,8 @@ def sample(weights: Row, draw: Lanes) -> Lanes:
 
     first, last, unroll = as_lanes(program, weights.at(0), real), weights.size - 1, UNROLL_LIMIT - 1
     (total,) = program.fold(last, accumulate, first, unroll=unroll)
-    program.next_stage()
+    if exponential:
+        program.next_stage()
     # Floats that are not negative compare as their bits do, and integer units are less busy.
     threshold = (total * uniform).view(whole)
 
@@ -33,4 +37,7 @@ def sample(weights: Row, draw: Lanes) -> Lanes:
         return [count - (cumulative[index].view(whole) > threshold)]
 
     (action,) = program.fold(last, count_above, as_lanes(program, last, whole), unroll=unroll)
-    return action.astype(I32)
+    action = action.astype(I32)
+    if not exponential:
+        program.next_stage()
+    return action

@@ -56,5 +56,11 @@ def conditional(
 
 def mix(shares: NDArray[np.float64], tables: NDArray[np.float64]) -> NDArray[np.float64]:
     """Average `tables` (runs, partners, ...) with each member's `shares` (members, partners)."""
+    if (shares == shares[0]).all():  # random matching: one average serves every member
+        return np.repeat(_mix(shares[:1], tables), len(shares), axis=1)
+    return _mix(shares, tables)
+
+
+def _mix(shares: NDArray[np.float64], tables: NDArray[np.float64]) -> NDArray[np.float64]:
     mixed = shares @ tables.reshape(*tables.shape[:2], -1)
     return mixed.reshape(len(tables), len(shares), *tables.shape[2:])

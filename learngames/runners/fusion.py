@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from learngames.agents.learners import Learners, Visit, start_learners
 from learngames.games.matching import seat_members
 from learngames.games.moves import Chance, Choice, Move, Pick, play_out, replay
-from learngames.ops import Value, minimum, where
+from learngames.ops import Value, maximum, minimum, where
 from learngames.runners.cell import Cell, Job
 from learngames.runners.expected import ExpectedValues
 from learngames.runners.lane_queue import CHECK, PLAY
@@ -90,6 +90,8 @@ class Fusion:
     def _trace_round(self) -> None:
         period = self._finished.get() + 1
         self._finished.set(period)
+        for learners in self._learners.values():
+            learners.prepare(period)
         matches = self._game.matches
         with self.program.staged_loop(matches) if matches > 1 else nullcontext(0) as match:
             members = seat_members(self._traced_game, match, self._orders, self._pick)
@@ -122,6 +124,13 @@ class Fusion:
             return Row(program, self._game.roles[seats[seat]].actions, payoff)
 
         payoffs = play_out(self._traced_game.play(members), answer)
+        # Narrowed here, so that fewer bytes pass from this stage to the next ones.
+        payoffs = [
+            as_lanes(program, p, self._learners[r].dtype)
+            for p, r in zip(payoffs, seats, strict=True)
+        ]
+        for seat, visit in visits:
+            self._learners[seats[seat]].values.aim(visit.row, visit.action)
         for seat, visit in visits:
             self._learners[seats[seat]].learn(
                 visit, payoffs[seat], periods[seat], partial(forgone, seat)
@@ -157,20 +166,20 @@ class Fusion:
 
     def _trace_check(self) -> None:
         due, lowest = Table(self.program, "due", I32).get() != 0, np.iinfo(I32).max
+        finished = self._finished.get()
         for role, learners in self._learners.items():
             if learners.rule.feedback != "values":  # such a policy moves only with the other's
-                members, weights = self._game.members[role], partial(self._weights, role)
+                learners.prepare(maximum(finished, 1))
+                members, weights = self._game.members[role], partial(self._weights, role, finished)
                 steady = count_steady_checks(
                     learners.values, members, weights, due, self.program.number
                 )
                 lowest = minimum(steady, lowest)
         Table(self.program, "steady", I32).set(lowest)
 
-    def _weights(self, role: str, member: Value, row: Value) -> Row:
+    def _weights(self, role: str, finished: Value, member: Value, row: Value) -> Row:
         clock = self._own_clocks.get(role)
-        return self._learners[role].weights_at(
-            row, clock.get(member) if clock else self._finished.get()
-        )
+        return self._learners[role].weights_at(row, clock.get(member) if clock else finished)
 
 
 def _rule_and_player(role: str, cell: Cell) -> Any:

@@ -18,7 +18,7 @@ from learngames.runners.fusion import Fusion
 from learngames.runners.lane_queue import Queue, advance
 from learngames.runners.options import Options
 from learngames.runners.report import report
-from learngames.simd.compiler import native_width
+from learngames.simd.compiler import NOTHING_SHARED, native_width
 from learngames.simd.shared import START
 
 MAX_LANES = 1024
@@ -49,8 +49,8 @@ class Kernel:
         """Each job's result. `pause` is called many times a second, and may raise to give up."""
         ends = np.cumsum([len(job.runs) for job in jobs]).tolist()
         spans = [slice(end - len(job.runs), end) for job, end in zip(jobs, ends, strict=True)]
-        records, shared = self._layout.records(ends[-1]), [np.zeros(1)]
-        used = 1
+        records, shared = self._layout.records(ends[-1]), []
+        used = 0
         for job, span in zip(jobs, spans, strict=True):
             self._fusion.start(records[span], job, self._options.seed)
             records[START][span] = used
@@ -58,7 +58,7 @@ class Kernel:
             used += len(shared[-1])
         snapshots = self._layout.records(len(records) * len(self._options.snapshot_periods))
         snapshots = snapshots.reshape(len(records), -1)
-        queue = self._queue(records, snapshots, np.concatenate(shared))
+        queue = self._queue(records, snapshots, np.concatenate([*shared, NOTHING_SHARED]))
         for budget in _budgets():
             pause()
             if advance(queue, budget):

@@ -43,6 +43,9 @@ def advance(queue: Queue, budget: int) -> bool:
     origins = np.empty(len(lanes), np.int64)
     for lane in range(len(lanes)):
         origins[lane] = lane // width * queue.block_words + lane % width
+    if started == 0:  # idle lanes play too, so they need a valid state
+        for lane in range(-(-len(lanes) // width) * width):
+            _copy(queue, queue.records[0], lane, _IN)
     while budget > 0:
         while live < len(lanes) and started < len(queue.records):
             _copy(queue, queue.records[started], live, _IN)

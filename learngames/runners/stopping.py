@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from learngames.ops import Value, maximum, minimum, total, where
 from learngames.simd.compiler import NOTHING_SHARED, compile_program, run_task
-from learngames.simd.lanes import I32, Lanes
+from learngames.simd.lanes import I32, Lanes, fma
 from learngames.simd.program import Program
 from learngames.simd.rows import Row
 from learngames.simd.tables import Table
@@ -29,35 +29,48 @@ def count_steady_checks(
     program, dtype, observations = like.program, like.dtype, like.rows // members
     anchors = Table(program, f"{like.name} anchors", dtype, like.rows, like.columns)
     counts = Table(program, f"{like.name} counts", I32, members)
-    policy = Table(program, None, dtype, observations, like.columns)
-    squares = Table(program, None, dtype, 1, 3)
+    anchor_sizes = Table(program, f"{like.name} anchor sizes", dtype, members)
+    fresh = Table(program, None, dtype, observations, like.columns)
+    scales = Table(program, None, dtype, observations)
+    distance, size = Table(program, None, dtype), Table(program, None, dtype)  # both squared
     lowest = Table(program, None, I32)
     lowest.set(np.iinfo(I32).max)
     with program.floats(dtype), program.staged_loop(members) as member:
-        squares.store(0, Row(program, 3, lambda _: 0))
+        distance.set(0)
+        size.set(0)
         with program.staged_loop(observations) as row:
-            fresh = weights(member, member * observations + row)
+            given = weights(member, member * observations + row)
             program.next_stage()
-            policy.store(row, fresh)
+            fresh.store(row, given)
+            scales.set(1 / total(fresh.fetch(row)), row)
             program.next_stage()
-            scale = 1 / total(policy.fetch(row))
-            program.next_stage()
-            policy.store(row, policy.fetch(row) * scale)
-            new, old = policy.fetch(row), anchors.fetch(member * observations + row)
-            for column, part in enumerate((new - old, new, old)):
-                squares.set(squares.get(0, column) + total(part * part), 0, column)
-        distance, *sizes = (squares.get(0, column) for column in range(3))
-        close = distance < (tolerance * tolerance).astype(dtype) * maximum(*sizes)
+            policy = fresh.fetch(row) * scales.get(row)
+            _add_squares(distance, policy - anchors.fetch(member * observations + row))
+            _add_squares(size, policy)
+        larger = maximum(size.get(), anchor_sizes.get(member))
+        close = distance.get() < (tolerance * tolerance).astype(dtype) * larger
+        moves = due & ~close
 
         def move_anchor(row: Value) -> None:
-            old = anchors.fetch(member * observations + row)
-            anchors.store(member * observations + row, where(due & ~close, policy.fetch(row), old))
+            old, policy = (
+                anchors.fetch(member * observations + row),
+                fresh.fetch(row) * scales.get(row),
+            )
+            anchors.store(member * observations + row, where(moves, policy, old))
 
         program.fold(observations, move_anchor, unroll=1)
-        count = where(due, where(close, counts.get(member) + 1, 0), counts.get(member))
+        anchor_sizes.set(where(moves, size.get(), anchor_sizes.get(member)), member)
+        count = where(moves, 0, counts.get(member) + due)
         counts.set(count, member)
         lowest.set(minimum(lowest.get(), count))
     return lowest.get()
+
+
+def _add_squares(tally: Table, row: Row) -> None:
+    def add(index: Value, so_far: Lanes) -> list[Lanes]:
+        return [fma(row.at(index), row.at(index), so_far)]
+
+    tally.set(*row.program.fold(row.size, add, tally.get()))
 
 
 class Watcher:

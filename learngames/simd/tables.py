@@ -113,7 +113,15 @@ class Table:
         return self._placed(row).strides[0] != self.dtype.itemsize
 
     def _locate(self, row: Value, column: Value) -> tuple[Value, int, int]:
-        """An entry's place: a traced count of entries, a fixed byte offset, and the lane stride."""
+        place = self.aim(row, column)
+        self.program.settle(place[0])
+        return place
+
+    def aim(self, row: Value, column: Value) -> tuple[Value, int, int]:
+        """An entry's place: a traced count of entries, a fixed byte offset, and the lane stride.
+
+        Aiming at several entries first lets one stage read or write them all.
+        """
         _, _, offset, (lane_stride, *strides) = self._placed(row)
         index = 0
         for position, stride in zip((row, column), strides, strict=True):
@@ -121,7 +129,6 @@ class Table:
                 index = index + position.astype(I32) * (stride // self.dtype.itemsize)
             else:
                 offset += position * stride
-        self.program.settle(index)
         return index, offset, lane_stride
 
     def _address(self, index: Value, offset: int) -> str:
