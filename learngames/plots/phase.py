@@ -6,14 +6,13 @@ from matplotlib.axes import Axes
 from learngames.analysis.replicator import advantages, one_match
 from learngames.errors import InputError
 from learngames.games.base import Game
-from learngames.plots.curves import recorded
 from learngames.plots.style import BLUE, GREY, RED, axes_or_new, literal
 from learngames.results.result import Result
 
 _GRID = 25
 
 
-def phase_portrait(source: Game | Result, ax: Axes | None = None, *, paths: int = 5) -> Axes:
+def plot_phase_portrait(source: Game | Result, ax: Axes | None = None, *, paths: int = 5) -> Axes:
     """Draw the flow of the replicator dynamic, in the shares of each role's first action.
 
     Parameters
@@ -27,10 +26,15 @@ def phase_portrait(source: Game | Result, ax: Axes | None = None, *, paths: int 
     >>> import learngames as lg
     >>> pennies = lg.MatrixGame([[1, 0], [0, 1]], [[0, 1], [1, 0]])
     >>> result = lg.simulate(pennies, lg.Cross(step=0.01), runs=8, periods=99, record=range(100))
-    >>> len(phase_portrait(result, paths=3).lines)
+    >>> len(plot_phase_portrait(result, paths=3).lines)
     4
     """
-    game = one_match(source if isinstance(source, Game) else recorded(source).game)
+    if not isinstance(source, Game) and not (isinstance(source, Result) and source.history):
+        raise InputError(
+            "a phase portrait needs a game, or a result with recorded periods: pass, say, "
+            "record=range(0, 1001, 10) to simulate"
+        )
+    game = one_match(source if isinstance(source, Game) else source.game)
     if [role.actions for role in game.roles.values()] != [2, 2] or len(game.seats) != 2:
         raise InputError("a phase portrait needs a game of two players with two actions each")
     if not isinstance(paths, int | np.integer) or paths < 0:
@@ -48,9 +52,9 @@ def _draw_flow(game: Game, ax: Axes) -> None:
     ticks = np.linspace(0, 1, _GRID)
     points = dict(zip(game.roles, np.meshgrid(ticks, ticks), strict=True))
     shares = {role: np.column_stack([p.ravel(), 1 - p.ravel()]) for role, p in points.items()}
-    gains = advantages(game, shares)
-    speeds = [p * gains[role][:, 0].reshape(p.shape) for role, p in points.items()]
-    ax.streamplot(ticks, ticks, *speeds, color=GREY, linewidth=0.4, density=0.7, arrowsize=0.6)
+    gains = advantages(game)(shares)
+    dx, dy = (p * gains[role][:, 0].reshape(p.shape) for role, p in points.items())
+    ax.streamplot(ticks, ticks, dx, dy, color=GREY, linewidth=0.4, density=0.7, arrowsize=0.6)
 
 
 def _draw_paths(result: Result, count: int, ax: Axes) -> None:
@@ -61,5 +65,5 @@ def _draw_paths(result: Result, count: int, ax: Axes) -> None:
     for run in range(min(count, len(result))):
         label = None if run else "single runs"
         ax.plot(across[run], up[run], color=BLUE, linewidth=0.6, alpha=0.7, label=label)
-    start = {"marker": "o", "markersize": 4, "markevery": [0]}
-    ax.plot(across.mean(axis=0), up.mean(axis=0), color=RED, label="mean of runs", **start)  # type: ignore[arg-type]
+    mean = across.mean(axis=0), up.mean(axis=0)
+    ax.plot(*mean, "o-", color=RED, markersize=4, markevery=[0], label="mean of runs")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from learngames.plots.curves import learning_curve
+from learngames.plots.means import plot_learning_curve
 from learngames.plots.style import INK, legend, new_figure
 from learngames.results.result import Result
 from learngames.results.sweep import Sweep
@@ -22,7 +22,7 @@ def report(sweeps: dict[str, Sweep]) -> Report:
     claims = [c for name, each in results.items() if "RPS" in name for c in _claims(name, each)]
     means = pd.DataFrame({name: each.table[_COMPARED].mean() for name, each in results.items()})
     return Report(
-        {"centipede": _figure(results)},
+        {"centipede": _figure(sweeps["centipede"], results)},
         {"Claims at round 100": claims_table(claims), "Outcomes": means.T.rename_axis("rule")},
         [BOUNDS_NOTE, "These are simulations. Nagel and Tang's fits to their subjects need data."],
     )
@@ -37,18 +37,18 @@ def _claims(name: str, result: Result) -> Iterator[Claim]:
         yield Claim(claim, f"{role}'s mean strategy", strategy, *bounds)
 
 
-def _figure(results: dict[str, Result]) -> Figure:
+def _figure(sweep: Sweep, results: dict[str, Result]) -> Figure:
     figure, (stopping, *by_role) = new_figure(1, 3, figsize=(9.6, 3.1))
+    plot_learning_curve(sweep, "stopping_node", ax=stopping)
     width = 0.8 / len(results)
-    for place, (name, result) in enumerate(results.items()):
-        learning_curve(result, "stopping_node", stopping, band=False, label=name)
+    for place, result in enumerate(results.values()):
         for ax, (role, nodes) in zip(by_role, result.game.labels.items(), strict=True):
             shares = result.policies[role].mean(axis=(0, 1, 2))
             ax.bar(np.arange(len(nodes)) - 0.4 + (place + 0.5) * width, shares, width)
             ax.set_xticks(range(len(nodes)), [*map(str, nodes[:-1]), "never"])
             ax.set(xlabel=f"node at which {role} takes", ylabel="probability in round 100")
     stopping.axhline(1, color=INK, linestyle=":", linewidth=1, label="subgame perfect")
-    stopping.set(ylabel="mean stopping node", ylim=(0.5, 13))
+    stopping.set(xlabel="round", ylabel="mean stopping node", ylim=(0.5, 13))
     legend(figure, loc="outside upper center", ncols=6)
     return figure
 

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from learngames.plots.curves import learning_curve
+from learngames.plots.means import plot_learning_curve
 from learngames.plots.style import INK, legend, new_figure
 from learngames.results.result import Result
 from learngames.results.sweep import Sweep
@@ -66,7 +66,7 @@ def _figure(dominated: Result, saddle: Result, lock_in: dict[str, Result]) -> Fi
     fading.plot(periods, _third_row(dominated).mean(axis=0), label="mean of runs")
     fading.plot(periods, floor, ":", color=INK, linewidth=1, label="least possible")
     fading.set(yscale="log", ylabel="P(dominated row)")
-    learning_curve(dominated, "payoff_row", payoff, label="mean of runs")
+    plot_learning_curve(dominated, "payoff_row", ax=payoff)
     payoff.axhline(_VALUE, color=INK, linestyle=":", linewidth=1, label="value of the game")
     payoff.set(ylabel="row's expected payoff")
     pure.plot(_periods(saddle), _at_saddle(saddle).mean(axis=0), label="mean of runs")

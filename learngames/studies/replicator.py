@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from learngames.analysis.replicator import replicator
-from learngames.plots.phase import phase_portrait
+from learngames.plots.phase import plot_phase_portrait
 from learngames.plots.style import INK, legend, new_figure
 from learngames.results.result import Result
 from learngames.results.sweep import Sweep
@@ -63,7 +63,7 @@ def _slope(result: Result) -> float:
 def _portraits(results: list[Result]) -> Figure:
     figure, axes = new_figure(1, len(results), figsize=(9, 3.4))
     for ax, result in zip(axes, results, strict=True):
-        phase_portrait(result, ax, paths=3)
+        plot_phase_portrait(result, ax, paths=3)
         ax.plot(*_limit(result), color=INK, linestyle="--", linewidth=1, label="replicator")
         ax.set_title(f"Cross, step {result.agents['row'].step:g}")
     legend(figure, *axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from matplotlib.figure import Figure
 
-from learngames.plots.curves import learning_curve
+from learngames.plots.means import plot_learning_curve
 from learngames.plots.style import INK, legend, new_figure
 from learngames.results.result import Result
 from learngames.results.sweep import Sweep
@@ -30,7 +30,7 @@ def report(sweeps: dict[str, Sweep]) -> Report:
         )
         for variant in results["ultimatum"]
     }
-    figures = {"three-games": _three_games(results), "ultimatum-long-run": _long_run(results)}
+    figures = {"three-games": _three_games(results), "ultimatum-long-run": _long_run(sweeps["ultimatum-long"])}
     return Report(figures, tables, [BOUNDS_NOTE])
 
 
@@ -43,9 +43,9 @@ def _ultimatum_claims(result: Result) -> Iterator[Claim]:
 def _long_run_claims(result: Result) -> Iterator[Claim]:
     demand, modal = result.columns["demand"].mean(), (result.columns["modal_demand"] == 9).mean()
     if result.agents["proposer"].forgetting:
-        claim, demands, shares = "Ultimatum: reaches it in the end", (8.65, 8.85), (0.9, 1)
+        claim, demands, shares = "Ultimatum: reaches it in the end", (8.65, 8.85), (0.9, 1.0)
     else:
-        claim, demands, shares = "Ultimatum: still not there", (1, 7), (0, 0.3)
+        claim, demands, shares = "Ultimatum: still not there", (1.0, 7.0), (0.0, 0.3)
     yield Claim(claim, "demand, round 1e6", demand, *demands)
     yield Claim(claim, "runs with mode 9, round 1e6", modal, *shares)
 
@@ -82,24 +82,22 @@ def _three_games(results: Results) -> Figure:
     }
     for column, (game, measures) in zip(axes.T, panels.items(), strict=True):
         for ax, (variant, result) in zip(column, results[game].items(), strict=True):
-            for measure, label in measures.items():
-                learning_curve(result, measure, ax, label=label)
-            ax.set(xscale="log", ylim=(0, 1.02), ylabel=f"probability, with\n{variant}")
+            curves = result.curves.rename(columns=measures)
+            curves = curves.melt("period", list(measures.values()), "variant")
+            plot_learning_curve(curves, "value", "variant", ax)
+            ax.set(xlabel="round", xscale="log", ylim=(0, 1.02), ylabel=f"probability, with\n{variant}")
             ax.label_outer()
         column[0].set_title(game.replace("-", " ").capitalize(), pad=34)
         legend(column[0], loc="lower center", bbox_to_anchor=(0.5, 1))
     return figure
 
 
-def _long_run(results: Results) -> Figure:
+def _long_run(sweep: Sweep) -> Figure:
     figure, (demand, rejections) = new_figure(1, 2)
-    for variant, result in results["ultimatum-long"].items():
-        learning_curve(result, "demand", demand, label=variant)
-        learning_curve(result, "rejection_rate", rejections)
+    for ax, measure in ((demand, "demand"), (rejections, "rejection_rate")):
+        plot_learning_curve(sweep, measure, ax=ax).set(xlabel="round", xscale="log")
     demand.axhline(9, color=INK, linestyle=":", linewidth=1, label="subgame perfect")
-    demand.set(xscale="log", ylabel="mean demand")
-    rejections.set(xscale="log", ylabel="rejection rate")
-    legend(figure, loc="outside upper center", ncols=4)
+    legend(figure, *demand.get_legend_handles_labels(), loc="outside upper center", ncols=4)
     return figure
 
 
