@@ -75,8 +75,8 @@ def learn(prior, sender_payoffs, receiver_payoffs, sender_q, receiver_q, decay, 
     return period
 
 
-def textbook_run(game: lg.CheapTalk, max_periods: int = 10_000_000) -> int:
-    """Play one run with the paper's settings, and return how many periods it took."""
+def textbook_run(game: lg.CheapTalk, speed_up: int = 1) -> int:
+    """Play one run, cooling `speed_up` times as fast as the paper. Returns its periods."""
     random = np.random.default_rng(0)
     first_q = [
         random.uniform(*game.player(role).hopes, game.player(role).shape) for role in game.roles
@@ -86,4 +86,8 @@ def textbook_run(game: lg.CheapTalk, max_periods: int = 10_000_000) -> int:
         game.sender_table[0, :, 0],
         game.receiver_table[0, :, 0],
     ]
-    return learn(*(table.astype(np.float32) for table in tables + first_q), 5e-6, max_periods)
+    return learn(
+        *(table.astype(np.float32) for table in tables + first_q),
+        5e-6 * speed_up,
+        10_000_000 // speed_up,
+    )

@@ -2,6 +2,7 @@
 
 import math
 import operator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -64,8 +65,8 @@ class Agent:
         `forgone`, each action's payoff against the others' moves, is for rules that need it.
         """
         payoff = float(payoff)
-        if not math.isfinite(payoff):
-            raise InputError(f"payoff should be a finite number (got {payoff})")
+        if not self._lowest <= payoff <= self._highest:
+            self._admit(payoff)
         if self._needs_forgone:
             if np.asarray(forgone).shape != (self.player.actions,):
                 raise InputError(f"{type(self.rule).__name__} needs each action's forgone payoff")
@@ -103,8 +104,17 @@ class Agent:
         """The policy before it is normalised, for the last round played or the `upcoming` one."""
         return self._solo.weights(self._record, upcoming)[0].copy()
 
+    def _admit(self, payoff: float) -> None:
+        """Let the rule refuse a payoff beyond those it was checked for."""
+        if not math.isfinite(payoff):
+            raise InputError(f"payoff should be a finite number (got {payoff})")
+        payoffs = min(self._lowest, payoff), max(self._highest, payoff)
+        self.rule.check(replace(self.player, payoffs=payoffs))
+        self._lowest, self._highest = payoffs
+
     def _attach(self, rule: Rule, player: Player, solo: Solo) -> None:
         self.rule, self.player = rule, player
+        self._lowest, self._highest = player.payoffs
         self._solo, self._address = solo, solo.address
         self._record = solo.learners(1, rule, player)
         self._work = self._record.view(np.uint32)
