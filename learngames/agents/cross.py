@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from learngames.agents.forgetting import shrink
 from learngames.agents.outcome import Outcome
 from learngames.agents.reinforcement import Reinforcement
 from learngames.agents.rule import Uniforms
@@ -46,7 +45,7 @@ class Cross(Reinforcement):
 
     def update(self, values: Value, outcome: Outcome) -> Value:
         x = self.step * self.reward(outcome)
-        return shrink(values, kept=1 - x, sizes=values) + outcome.played * x
+        return (1 - x) * values + outcome.played * x
 
     def start(self, player: Player, uniforms: Uniforms) -> NDArray[np.float64]:
         return self.first_shares(player, uniforms)

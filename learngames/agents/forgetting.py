@@ -12,13 +12,8 @@ _NEGLIGIBLE_ROW = 1e-100
 _NEGLIGIBLE_ENTRY = 1e-250  # times _LEAST_KEPT, it is still a normal number
 
 
-def shrink(values: Value, kept: Value, sizes: Value) -> Value:
-    """`kept * values`, but for the entries whose `sizes` are negligible already."""
-    return where(sizes > _NEGLIGIBLE_ENTRY, kept * values, values)
-
-
 def forget(values: Value, kept: Value, signed: bool = False) -> Value:
     """`kept * values`. A row that is negligible as a whole stays as it is, to keep its ratios."""
     sizes = abs(values) if signed else values
     kept = where(total(sizes) > _NEGLIGIBLE_ROW, maximum(kept, _LEAST_KEPT), 1.0)
-    return shrink(values, kept, sizes)
+    return where(sizes > _NEGLIGIBLE_ENTRY, kept * values, values)

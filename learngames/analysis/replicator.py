@@ -1,6 +1,7 @@
 """The two-population replicator dynamic."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from learngames.games.base import Game
 Shares = dict[str, NDArray[np.float64]]
 """For each role, the shares of its actions, on the last axis."""
 
-MAX_HORIZON = 1e5
+MAX_HORIZON = 1e6
 """The limit on the last time, times the range of payoffs: the work grows with it."""
 
 
@@ -47,38 +48,59 @@ def replicator(
     """
     game = one_match(game)
     moments, first = _check_times(game, times), _check_start(game, start)
-    boundaries = np.cumsum([len(shares) for shares in first.values()])
+    with np.errstate(divide="ignore"):
+        logs = np.log(np.concatenate(list(first.values())))
+    sizes, gains = [len(shares) for shares in first.values()], advantages(game)
+    parts = {role: slice(sum(sizes[:k]), sum(sizes[: k + 1])) for k, role in enumerate(first)}
 
-    # Each share is its first value times exp(payoff so far), normalised, so it stays in [0, 1].
+    # Each share is its first value times exp(advantage so far), so it cannot leave [0, 1].
     def shares_after(earned: NDArray[np.float64]) -> Shares:
-        parts = np.split(earned, boundaries[:-1], axis=-1)
-        return {
-            role: softmax(logs[role] + part, axis=-1)
-            for role, part in zip(first, parts, strict=True)
-        }
+        return {role: softmax((logs + earned)[:, part], axis=1) for role, part in parts.items()}
 
     def earnings(_: float, earned: NDArray[np.float64]) -> NDArray[np.float64]:
-        shares = {role: own[None] for role, own in shares_after(earned).items()}
-        return np.hstack(list(advantages(game, shares).values()))[0]
+        return np.concatenate([own[0] for own in gains(shares_after(earned[None])).values()])
 
-    with np.errstate(divide="ignore"):
-        logs = {role: np.log(shares) for role, shares in first.items()}
-    nothing = np.zeros(boundaries[-1])
+    nothing = np.zeros(len(logs))
     if moments[-1] == 0:
         return shares_after(nothing[None])
     path = solve_ivp(earnings, (0, moments[-1]), nothing, "DOP853", moments, rtol=1e-10, atol=1e-10)
     return shares_after(path.y.T)
 
 
-def advantages(game: Game, shares: Shares) -> Shares:
-    """Each action's payoff less its population's mean, for shares of shape (points, actions)."""
+def advantages(game: Game) -> Callable[[Shares], Shares]:
+    """From shares (points, actions) to each action's payoff less its population's mean."""
+    values = (
+        _bilinear_values(game)
+        if len(game.seats) == len(game.roles) == 2
+        else partial(_values, game)
+    )
+
+    def less_the_mean(shares: Shares) -> Shares:
+        return {
+            role: own - (own * shares[role]).sum(axis=1, keepdims=True)
+            for role, own in values(shares).items()
+        }
+
+    return less_the_mean
+
+
+def _values(game: Game, shares: Shares) -> Shares:
     policies = {
         role: np.repeat(own[:, None, None], game.members[role], axis=1)
         for role, own in shares.items()
     }
-    return {
-        role: own.values[:, 0, 0] - own.payoff[:, :1]
-        for role, own in game.prospects(policies).items()
+    return {role: own.values[:, 0, 0] for role, own in game.prospects(policies).items()}
+
+
+def _bilinear_values(game: Game) -> Callable[[Shares], Shares]:
+    """`_values` for two players, through their payoff matrices, which is several times faster."""
+    sizes = {name: role.actions for name, role in game.roles.items()}
+    pure = {
+        role: np.eye(size)[np.arange(max(sizes.values())) % size] for role, size in sizes.items()
+    }
+    matrices, others = _values(game, pure), dict(zip(sizes, reversed(sizes), strict=True))
+    return lambda shares: {
+        role: shares[other] @ matrices[role][: sizes[other]] for role, other in others.items()
     }
 
 

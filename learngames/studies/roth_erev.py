@@ -30,7 +30,10 @@ def report(sweeps: dict[str, Sweep]) -> Report:
         )
         for variant in results["ultimatum"]
     }
-    figures = {"three-games": _three_games(results), "ultimatum-long-run": _long_run(sweeps["ultimatum-long"])}
+    figures = {
+        "three-games": _three_games(results),
+        "ultimatum-long-run": _long_run(sweeps["ultimatum-long"]),
+    }
     return Report(figures, tables, [BOUNDS_NOTE])
 
 
@@ -85,7 +88,9 @@ def _three_games(results: Results) -> Figure:
             curves = result.curves.rename(columns=measures)
             curves = curves.melt("period", list(measures.values()), "variant")
             plot_learning_curve(curves, "value", "variant", ax)
-            ax.set(xlabel="round", xscale="log", ylim=(0, 1.02), ylabel=f"probability, with\n{variant}")
+            ax.set(
+                xlabel="round", xscale="log", ylim=(0, 1.02), ylabel=f"probability, with\n{variant}"
+            )
             ax.label_outer()
         column[0].set_title(game.replace("-", " ").capitalize(), pad=34)
         legend(column[0], loc="lower center", bbox_to_anchor=(0.5, 1))
