@@ -34,7 +34,10 @@ def payoff_matrices(game: Game) -> dict[str, Vector]:
 
 
 def is_symmetric(game: Game) -> bool:
-    return is_bimatrix(game) and np.array_equal(*payoff_matrices(game).values())
+    if not is_bimatrix(game):
+        return False
+    first, second = payoff_matrices(game).values()
+    return np.array_equal(first, second)
 
 
 class Branch:

@@ -124,9 +124,11 @@ class Decoder:
             for first in ((0, 1) if numbered_from is None else (numbered_from,))
         }
         labels: list[Sequence[Any]] = [self.game.labels[role] for role in self.game.roles]
-        unnamed = all(list(names) == list(range(len(names))) for names in labels)
-        if unnamed or numbered_from is not None:
+        named = [names for names in labels if list(names) != list(range(len(names)))]
+        if not named or numbered_from is not None:
             return candidates
+        if len(named) == 1 and is_symmetric(self.game):
+            labels = named * 2
         return {_OWN_NAMES: labels} | candidates
 
     def _read(self, names: list[Sequence[Any]]) -> Reading:

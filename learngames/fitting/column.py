@@ -31,7 +31,7 @@ class Column:
     title: str
     codes: NDArray[np.intp]
     texts: list[str]
-    typed: bool  # whether every cell came as a number, so that no decimal mark is in doubt
+    typed: NDArray[np.bool]  # the cells that did not come as text, so have no mark in doubt
     place: str
     rows: pd.Index
 
@@ -39,7 +39,7 @@ class Column:
     def of(cls, cells: pd.Series, title: str, place: str) -> Self:
         """Empty cells are refused."""
         codes, values = pd.factorize(cells, use_na_sentinel=False)
-        typed = not any(isinstance(value, str) for value in values)
+        typed = np.array([not isinstance(value, str) for value in values], bool)[codes]
         column = cls(title, codes, list(map(as_text, values)), typed, place, cells.index)
         column.refuse(column.where(lambda text: not text), "is empty")
         return column
@@ -69,23 +69,34 @@ class Column:
 
     def numbers(self, delimiter: str | None, decimal: str | None = None) -> NDArray[np.float64]:
         """The cells as numbers, with one decimal mark for the whole column."""
+        with_point = self._numbers(".")
         readings = {
-            mark: np.array([_number(text, mark) for text in self.texts])[self.codes]
-            for mark in ("." if self.typed else decimal or ".,")
+            mark: with_point
+            if mark == "."
+            else np.where(self.typed, with_point, self._numbers(","))
+            for mark in ("." if self.typed.all() else decimal or ".,")
         }
         usual = "," if delimiter == ";" else "."
         mark = min(readings, key=lambda mark: (np.isnan(readings[mark]).sum(), mark != usual))
         numbers, rival = readings[mark], readings.get("," if mark == "." else ".")
-        self.refuse(np.isnan(numbers) & ~self._numeric(), "is not a number")
-        self.refuse(np.isnan(numbers), f"does not have this column's decimal mark {mark!r}")
+        if (unread := np.isnan(numbers)).any():
+            self.refuse(
+                self.where(lambda text: math.isnan(_either_number(text))), "is not a number"
+            )
+            self.refuse(unread, f"does not have this column's decimal mark {mark!r}")
         if rival is not None and not np.isnan(rival).any():
             doubtful = (rival != numbers) & self.where(lambda text: usual not in text)
             self.refuse(doubtful, "may have a decimal or a thousands mark: give the option decimal")
         return numbers
 
     def unified(self, spell: Callable[[str], str]) -> Self:
-        """With one code for texts that `spell` makes equal, in their natural order."""
-        spelt = list(map(spell, self.texts))
+        """With one code for texts that `spell` makes equal, under the commonest of them.
+
+        Codes then follow the texts' natural order, and not that of the rows.
+        """
+        by_use = sorted(zip(np.bincount(self.codes).tolist(), self.texts, strict=True))
+        commonest = {spell(text): text for _, text in by_use}
+        spelt = [commonest[spell(text)] for text in self.texts]
         texts = sorted(set(spelt), key=natural_order)
         code_of = {text: code for code, text in enumerate(texts)}
         return replace(self, codes=np.array([code_of[t] for t in spelt])[self.codes], texts=texts)
@@ -95,8 +106,8 @@ class Column:
         found = {key(as_text(name)): position for position, name in enumerate(names)}
         return np.array([found.get(key(text), -1) for text in self.texts])[self.codes]
 
-    def _numeric(self) -> NDArray[np.bool]:
-        return self.where(lambda text: not math.isnan(_either_number(text)))
+    def _numbers(self, mark: str) -> NDArray[np.float64]:
+        return np.array([_number(text, mark) for text in self.texts])[self.codes]
 
 
 def as_text(cell: Any) -> str:
@@ -114,10 +125,10 @@ def key(text: str) -> str:
     return text.casefold() if math.isnan(number) else f"{number + 0:.12g}"
 
 
-def natural_order(text: str) -> tuple[float, str]:
+def natural_order(text: str) -> tuple[float, str, str]:
     """Numbers by value, and then words."""
     number = _either_number(text)
-    return math.inf if math.isnan(number) else number, text
+    return math.inf if math.isnan(number) else number, text.casefold(), text
 
 
 def _composed(text: str) -> str:

@@ -69,14 +69,14 @@ class Fit:
         return [*self.choices.notes, *dict.fromkeys(notes)]
 
     def rule(self, model: str, role: str | None = None) -> Rule:
-        """The fitted rule, for `simulate` or `Agent`. `role` is needed if the roles' rules differ."""
+        """The fitted rule, for `simulate` or `Agent`. Give `role` if the roles' rules differ."""
         rules = [each.model.rule(each.settings, panel) for each, panel in self.parts(model, role)]
         if any(rule != rules[0] for rule in rules):
             raise InputError(f"{model} has a rule for each role: give role, or use agents()")
         return rules[0]
 
     def agents(self, model: str) -> dict[str, Rule] | Rule:
-        """The fitted rules as `simulate` takes them: by role, or one for all if there are no roles."""
+        """The fitted rules as `simulate` takes them: by role, or one if there are no roles."""
         parts = self.parts(model)
         if parts[0][1].role is None:
             return self.rule(model)
@@ -100,7 +100,7 @@ class Fit:
         return pd.concat(parts, ignore_index=True)
 
     def best(self, role: str | None = None) -> str:
-        """The model with the highest held-out likelihood, or the lowest BIC if there are no folds."""
+        """The model with the highest held-out likelihood, or without folds the lowest BIC."""
         names = dict.fromkeys(each.name for each in self.estimates)
         chosen = [*dict.fromkeys(each for name in names for each, _ in self.parts(name, role))]
         table = pd.DataFrame(map(_summary, [e for e in chosen if not e.model.hindsight] or chosen))

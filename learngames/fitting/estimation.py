@@ -97,7 +97,7 @@ class Estimator:
         return point, values
 
     def _cross_validate(self) -> NDArray[np.float64] | None:
-        """Each subject's scores under estimates that never saw it. All models get the same folds."""
+        """Each subject's scores under estimates that never saw it. All models share the folds."""
         folds = min(self._procedure.folds, len(self._subjects))
         if folds < 2 or self._model.hindsight:
             return None

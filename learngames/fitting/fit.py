@@ -14,6 +14,7 @@ from learngames.fitting.comparison import Fit
 from learngames.fitting.estimation import Estimator, Procedure
 from learngames.fitting.reading import Reader
 from learngames.games.base import Game
+from learngames.games.sequential import SequentialGame
 from learngames.parameters import named_subclasses
 from learngames.runners.experiment import read_game
 from learngames.runners.simulate import Stop, count_workers
@@ -127,8 +128,8 @@ def _as_game(game: Any) -> Game:
     if isinstance(game, str | os.PathLike):
         kinds, name = named_subclasses(Game), str(game).lower().replace("_", "-")
         if name in kinds:
-            by_plans = "strategy_method" in kinds[name].model_fields
-            game = kinds[name](**{"strategy_method": True} if by_plans else {})
+            by_plans: dict[str, Any] = {"strategy_method": True}
+            game = kinds[name](**by_plans if issubclass(kinds[name], SequentialGame) else {})
         elif Path(game).suffix or Path(game).exists():
             game = read_game(game)
         else:

@@ -1,5 +1,6 @@
 """From a sheet to panels of choices. Every row is either used or named in an error."""
 
+import reprlib
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
@@ -51,17 +52,15 @@ class Reader(Parameters):
         optional = [title for option in _USUAL_TITLES for title in self._titles(option)]
         sheet = read_sheet(data, [*self.subject, self.round, self.choice, *optional], self.sheet)
         identity = [sheet.column(title, "subject") for title in self.subject]
-        round_column, choice = (
-            sheet.column(self.round, "round"),
-            sheet.column(self.choice, "choice"),
-        )
+        round_column = sheet.column(self.round, "round")
+        choice = sheet.column(self.choice, "choice")
         if not len(sheet.cells):
             raise InputError(f"{sheet.source} has no rows of choices")
         subjects, names = _number_subjects(identity)
         rounds = round_column.numbers(sheet.delimiter, self.decimal)
         round_column.refuse((rounds % 1 != 0) | (abs(rounds) > 1e15), "is not a whole number")
         role = None if self._fixed_role(sheet, game) else self._optional(sheet, "role")
-        roles = role.unified(_first_spellings(role)) if role else None
+        roles = role.unified(key) if role else None
         groups = roles.codes if roles else np.zeros(len(rounds), int)
         order = np.lexsort((rounds, subjects, groups))
         _refuse_repeats(round_column, order, np.array([groups, subjects, rounds]))
@@ -79,7 +78,7 @@ class Reader(Parameters):
     ) -> tuple["_MakePanel", list[str]]:
         choice.refuse_missing([key(as_text(name)) for name in self.strategies or ()])
         payoffs = self._payoffs(sheet, opponent=None)[1]
-        spelt = choice.unified(_first_spellings(choice))
+        spelt = choice.unified(key)
         given = list(map(as_text, self.strategies or ()))
         codes = choice.positions(given) if given else spelt.codes
         choice.refuse(codes < 0, f"is not among the given strategies {given}")
@@ -88,21 +87,20 @@ class Reader(Parameters):
             used = np.arange(len(given)) if given else np.unique(codes[part])
             if not 2 <= len(used) <= MAX_STRATEGIES:
                 raise InputError(
-                    f"{choice.title} should have 2 to {MAX_STRATEGIES:,} distinct values"
-                    f"{f' for role {role!r}' if role else ''}, and has {len(used):,}; strategies "
-                    "that nobody chose come from a game or the option strategies"
+                    f"{choice.place} {choice.rows[part.min()]}: {choice.title} should have 2 to "
+                    f"{MAX_STRATEGIES:,} distinct values{f' for role {role!r}' if role else ''}, "
+                    f"and has {len(used):,}; a game or the option strategies can name those that "
+                    "nobody chose"
                 )
             own = None if payoffs is None else payoffs[part]
             grid = (len(used),) if self.ordered else None
             ranges = _range(own), _range(payoffs), _range(own)
             player = Player(role or "subject", 1, len(used), *ranges, grid)
-            strategies, actions = (
-                given or [spelt.texts[c] for c in used],
-                used.searchsorted(codes[part]),
-            )
+            strategies = given or [spelt.texts[code] for code in used]
+            actions = used.searchsorted(codes[part])
             return Panel(role, None, player, strategies, *rows.of(part), actions, own)
 
-        return make_panel, []
+        return make_panel, [] if given else _rarities(spelt)
 
     def _in_game(
         self, sheet: Sheet, choice: Column, rows: "_Rows", roles: Column | None, game: Game
@@ -210,12 +208,6 @@ def _number_subjects(identity: list[Column]) -> tuple[NDArray[np.intp], pd.DataF
     return subjects, pd.DataFrame({c.title: list(map(c.text, first)) for c in columns})
 
 
-def _first_spellings(column: Column) -> Callable[[str], str]:
-    """Spells all forms of a name, such as "Rock" and "rock", as the same one of them."""
-    spellings = {key(text): text for text in sorted(column.texts, reverse=True)}
-    return lambda text: spellings[key(text)]
-
-
 def _refuse_repeats(rounds: Column, order: NDArray[np.intp], keys: NDArray[Any]) -> None:
     same = (np.diff(keys[:, order]) == 0).all(axis=0)
     earlier = np.full(len(order), -1)
@@ -243,17 +235,16 @@ def _summary(panel: Panel) -> str:
     )
 
 
+def _rarities(choice: Column) -> list[str]:
+    once = [choice.texts[code] for code in np.flatnonzero(np.bincount(choice.codes) == 1)]
+    note = f"Chosen only once, and counted as strategies: {reprlib.repr(once)}. Are they slips?"
+    return [note] if once else []
+
+
 def _gaps(panels: list[Panel]) -> list[str]:
-    count = sum(
-        int(
-            (
-                panel.rounds[panel.starts + panel.lengths - 1] - panel.rounds[panel.starts]
-                >= panel.lengths
-            ).sum()
-        )
-        for panel in panels
-    )
-    note = (
-        f"Subjects with gaps in their rounds: {count:,}. Nothing is learnt or forgotten in a gap."
-    )
+    count = 0
+    for panel in panels:
+        spans = panel.rounds[panel.starts + panel.lengths - 1] - panel.rounds[panel.starts] + 1
+        count += int((spans > panel.lengths).sum())
+    note = f"Subjects with gaps in their rounds: {count:,}. Nothing is learnt or forgotten in one."
     return [note] if count else []

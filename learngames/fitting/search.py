@@ -1,7 +1,8 @@
 """Minimising a loss that is a weighted sum over subjects, from several starts."""
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -81,20 +82,27 @@ class Search:
             point[self._smooth] = smooth
             return point
 
-        def loss_and_gradient(smooth: Vector) -> tuple[float, Vector]:
-            loss, steps = self._loss(placed(smooth), weights), np.where(smooth < 0.5, _STEP, -_STEP)
-            nearby = [self._loss(placed(moved), weights) for moved in smooth + np.diag(steps)]
-            return loss, (np.array(nearby) - loss) / steps
+        @cache
+        def loss(*smooth: float) -> float:
+            return self._loss(placed(np.array(smooth)), weights)
 
+        def gradient(smooth: Vector) -> Vector:
+            steps = np.where(smooth < 0.5, _STEP, -_STEP)
+            nearby = [loss(*moved) for moved in smooth + np.diag(steps)]
+            return (np.array(nearby) - loss(*smooth)) / steps
+
+        # L-BFGS-B would wake the threads of BLAS, whose idling triples the cost of a fit.
+        first, options = start[self._smooth], cast(Any, {"ftol": _SAME, "maxiter": 200})
         found = minimize(
-            loss_and_gradient,
-            start[self._smooth],
-            jac=True,
-            method="L-BFGS-B",
-            bounds=[(0, 1)] * int(self._smooth.sum()),
-            options={"ftol": _SAME, "gtol": 1e-7, "maxiter": 200},
+            lambda smooth: loss(*smooth),
+            first,
+            jac=gradient,
+            method="SLSQP",
+            bounds=[(0, 1)] * len(first),
+            options=options,
         )
-        return float(found.fun), placed(found.x)
+        best = min(found.x, first, key=lambda smooth: loss(*smooth))
+        return loss(*best), placed(best)
 
     def _ends(self, point: Vector, axis: int) -> list[Vector]:
         return [np.where(np.arange(len(point)) == axis, end, point) for end in (0.0, 1.0)]

@@ -47,7 +47,7 @@ class Sheet:
             raise self.missing(f"{name!r}; name the column to use with the option {option}")
         if len(found) > 1:
             raise InputError(f"{self._header_place}: {len(found)} columns are called {name!r}")
-        place = f"{self.source}, {'row' if self.header_row else 'index'}"
+        place = f"{self.source}, {'row' if self.header_row else 'row at index'}"
         return Column.of(self.cells.iloc[:, found[0]], self.header[found[0]], place)
 
     def missing(self, what: str) -> InputError:
@@ -84,8 +84,8 @@ def read_sheet(data: Any, titles: Iterable[str], sheet: str | None = None) -> Sh
 
 
 def _from_frame(frame: pd.DataFrame, source: str) -> Sheet:
-    levels = [name for name in frame.index.names if name and name not in frame.columns]
-    cells = frame.assign(**{str(name): frame.index.get_level_values(name) for name in levels})
+    levels = [n for n in frame.index.names if isinstance(n, str) and n not in frame.columns]
+    cells = frame.assign(**{name: frame.index.get_level_values(name) for name in levels})
     return Sheet(source, list(map(as_text, cells.columns)), cells.dropna(how="all"))
 
 

@@ -8,11 +8,12 @@ import pandas as pd
 from pydantic import Field
 
 from learngames.agents.agent import Agent
+from learngames.agents.rule import Rule
 from learngames.analysis.quantal_response import payoff_matrices
+from learngames.envs.roles import assign_roles
 from learngames.errors import InputError
 from learngames.games.base import Game
 from learngames.parameters import Parameters
-from learngames.runners.cell import assign_roles, check_rule
 
 MAX_CHOICES = 10_000_000
 
@@ -73,9 +74,8 @@ def _play(game: Game, rules: Mapping[str, Any], session: Session) -> Any:
     """Everyone's actions and those of their opponents, each by seat, subject and round."""
     pairs, matrices = session.subjects // 2, payoff_matrices(game)
     for role, rule in rules.items():
-        check_rule(game, role, rule)
-        if rule.feedback == "values":
-            raise InputError(f"{type(rule).__name__} needs one partner, but pairs change")
+        if not isinstance(rule, Rule) or rule.feedback == "values":
+            raise InputError(f"agents: {role} needs a table, or a rule that learns from payoffs")
     sides = [
         [Agent(rules[role], game.player(role), session.seed, run) for run in range(pairs)]
         for role in matrices
