@@ -1,5 +1,6 @@
 """Edge lists: who can meet whom. What could be read in two ways is refused."""
 
+import math
 import re
 import reprlib
 from collections import Counter
@@ -94,7 +95,7 @@ def _label(node: Any) -> Label:
     if isinstance(node, str):
         return int(node) if re.fullmatch("0|[1-9][0-9]*", node) else str(node)
     if isinstance(node, Real) and not isinstance(node, bool) and float(node).is_integer():
-        return int(node // 1)
+        return math.trunc(node)
     raise ValueError(f"should have whole numbers or strings as labels, but has {node!r}")
 
 

@@ -202,3 +202,8 @@ def test_seats_of_one_role_are_filled_uniformly():
         for sellers in itertools.permutations(["seller_0", "seller_1"])
     ]
     assert_drawn_from(seatings, dict.fromkeys(possible, 1 / 48))
+
+
+def test_idle_lanes_stay_on_the_graph():
+    game = lg.MatrixGame(np.eye(7), np.eye(7), edges=[(0, 0), (1, 0), (1, 1)])
+    assert_identical(*(lg.simulate(game, QUICK, periods=50, lanes=lanes) for lanes in (1, 8)))
