@@ -1,12 +1,10 @@
 """Edge lists: who can meet whom. What could be read in two ways is refused."""
 
-import math
 import re
 import reprlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
-from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -94,8 +92,8 @@ def _label(node: Any) -> Label:
         return node
     if isinstance(node, str):
         return int(node) if re.fullmatch("0|[1-9][0-9]*", node) else str(node)
-    if isinstance(node, Real) and not isinstance(node, bool) and float(node).is_integer():
-        return math.trunc(node)
+    if isinstance(node, float | np.integer | np.floating) and float(node).is_integer():
+        return int(node)
     raise ValueError(f"should have whole numbers or strings as labels, but has {node!r}")
 
 
