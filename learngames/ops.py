@@ -104,7 +104,8 @@ def softmax(row: Value, precision: Value = 1.0) -> Value:
     program = row.program
     steepest = float(np.finfo(program.real).max)
     slope = minimum(as_lanes(program, precision * _LOG2_E, program.real), steepest)
-    weights = entrywise(elementary.exp2_nonpositive, shortfall * slope)
+    # The exponents share a stage with the row's fetch, which leaves the multipliers idle.
+    weights = entrywise(elementary.exp2_nonpositive, (shortfall * slope).now())
     logarithm = shortfall * minimum(precision, steepest)
     return Row(program, row.size, weights.at, logarithm, peaks_at_one=True)
 

@@ -46,6 +46,15 @@ class Row(Traced):
     def __getitem__(self, index: Any) -> Value:
         raise TypeError("a row cannot be indexed: pick entries with where(outcome.played, a, b)")
 
+    def now(self) -> Row:
+        """The same row, with its entries computed in the current stage if they are few."""
+        entries = [self.at(index) for index in range(self.size if self.size <= UNROLL_LIMIT else 0)]
+
+        def at(index: Value) -> Value:
+            return entries[index] if entries and isinstance(index, int) else self.at(index)
+
+        return Row(self.program, self.size, at)
+
     def reduce(self, combine: Callable[[Value, Value], Value]) -> Value:
         """Combine the entries from left to right, so that every vector width rounds alike."""
         first = self.at(0)
