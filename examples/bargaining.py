@@ -10,7 +10,7 @@ import learngames as lg
 rule = lg.ErevRoth(experimentation=0.05, forgetting=0.001, initial="random")
 games = {
     "demand": lg.Ultimatum(strategy_method=True, population=10),
-    "price": lg.Market(strategy_method=True, n_buyers=4),
+    "price": lg.Market(strategy_method=True, n_buyers=9),
 }
 figure, axes = pyplot.subplots(1, 2, figsize=(8, 3), sharey=True, layout="constrained")
 
@@ -23,7 +23,7 @@ for ax, (measure, game) in zip(axes, games.items(), strict=True):
 
     lg.plots.plot_learning_curve(result, measure, ax=ax)
     ax.axhline(equilibrium, color="black", linestyle=":")
-    ax.set(title=game.name, xscale="log")
+    ax.set(title=game.name, xscale="log", ylim=(4, 10))
 
 # A responder loses little by rejecting a greedy demand, so it is slow to learn to accept it, and
 # proposers learn first not to make it. In the market, only the highest bid is ever rewarded.
