@@ -176,7 +176,12 @@ def equilibria(
     print(note)
 
 
-app.command("learngames.fitting.command:fit_command", name="fit", sort_key=5)
+app.command(
+    "learngames.fitting.command:fit_command",
+    name="fit",
+    help="Fit learning models to people's choices, and compare them.",
+    sort_key=5,
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -6,7 +6,7 @@ import math
 import reprlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -16,11 +16,38 @@ from learngames.results.files import write_atomically
 
 FORMAT = 1
 MANIFEST = "experiment.json"
+STUDY = "study.json"
 VARIANT = "variant"
 
 
 class Record(BaseModel):
     model_config = ConfigDict(defer_build=True, ser_json_inf_nan="constants")
+
+
+class RecordFile(Record):
+    file: ClassVar[str]
+
+    format: int = FORMAT
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        path = folder / cls.file
+        try:
+            contents = json.loads(path.read_bytes())
+            if (found := contents.get("format", FORMAT)) <= FORMAT:
+                return cls.model_validate(contents)
+        except (ValueError, AttributeError, TypeError):
+            raise InputError(
+                f"{path} is damaged, or was not written by learngames; "
+                "restore it, or use another folder"
+            ) from None
+        raise InputError(
+            f"{folder} has store format {found}, and this version of learngames reads formats up "
+            f"to {FORMAT}; upgrade learngames"
+        )
+
+    def write(self, folder: Path) -> None:
+        write_atomically(folder / self.file, self.model_dump_json(indent=1).encode() + b"\n")
 
 
 class Model(Record):
@@ -86,36 +113,32 @@ class Request(Record):
         )
 
 
-class Manifest(Record):
-    """The contents of ``experiment.json``."""
+class StudyRecord(RecordFile):
+    """Which study a folder holds."""
 
-    format: int = FORMAT
+    file = STUDY
+
+    study: str
+    experiments: list[str]
+    finished: bool = True
+
+    def folders(self, folder: Path) -> dict[str, Path]:
+        """Where each experiment is stored."""
+        alone = len(self.experiments) == 1
+        return {stem: folder if alone else folder / stem for stem in self.experiments}
+
+
+class Manifest(RecordFile):
+    """Which experiment a folder holds."""
+
+    file = MANIFEST
+
     id: str
     versions: list[dict[str, str]]
     options: Settings
     requests: list[Request]
     models: list[Model]
     probes: list[Probe]
-
-    @classmethod
-    def read(cls, folder: Path) -> Self:
-        path = folder / MANIFEST
-        try:
-            contents = json.loads(path.read_bytes())
-            if (found := contents["format"]) <= FORMAT:
-                return cls.model_validate(contents)
-        except (ValueError, KeyError, TypeError):
-            raise InputError(
-                f"{path} is damaged, or is not the record of a sweep; "
-                "restore it, or use another folder"
-            ) from None
-        raise InputError(
-            f"{folder} has store format {found}, and this version of learngames reads formats up "
-            f"to {FORMAT}; upgrade learngames"
-        )
-
-    def write(self, folder: Path) -> None:
-        write_atomically(folder / MANIFEST, self.model_dump_json(indent=1).encode() + b"\n")
 
     def model_of(self, values: Settings) -> Model:
         return next(model for model in self.models if model.when.items() <= values.items())
@@ -137,7 +160,8 @@ class Manifest(Record):
         self.versions += [each for each in new.versions if each not in self.versions]
         known = [model.when for model in self.models]
         self.models += [model for model in new.models if model.when not in known]
-        self.probes += [probe for probe in new.probes if probe not in self.probes]
+        probed = [probe.settings for probe in self.probes]
+        self.probes += [probe for probe in new.probes if probe.settings not in probed]
 
     def finish(self) -> None:
         """Note that the last request is met, and forget those that it includes."""

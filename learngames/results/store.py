@@ -12,10 +12,9 @@ from filelock import FileLock, Timeout
 from learngames.errors import InputError
 from learngames.results import pieces
 from learngames.results.files import DRAFTS, write_atomically
-from learngames.results.manifest import MANIFEST, Manifest
+from learngames.results.manifest import MANIFEST, STUDY, Manifest
 
 PIECES = "runs"
-STUDY = "study.json"
 
 _HARMLESS_NEIGHBOURS = (".toml", ".log")
 _READERS = 4

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import json
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -18,9 +17,9 @@ from numpy.typing import NDArray
 from learngames.errors import InputError, unknown
 from learngames.results import pieces
 from learngames.results.description import Classes, Settings, digest, known_classes, rebuild
-from learngames.results.manifest import MANIFEST, Manifest, Request
+from learngames.results.manifest import MANIFEST, STUDY, Manifest, Request, StudyRecord
 from learngames.results.result import Result
-from learngames.results.store import STUDY, Segment, Store
+from learngames.results.store import Segment, Store
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -209,21 +208,26 @@ def load(folder: str | os.PathLike[str], *, partial: bool = False) -> Sweep:
     folder = Path(folder)
     if (folder / MANIFEST).exists() or not (folder / STUDY).exists():
         return Sweep(folder, _open(folder, partial))
+    record = StudyRecord.read(folder)
+    if not partial:
+        check_finished(record, folder)
     cells = [
         cell._replace(values={EXPERIMENT: stem} | cell.values)
-        for stem in read_study(folder)[1]
-        for cell in _open(folder / stem, partial, hint="the study is unfinished, so run it again")
+        for stem in record.experiments
+        if (folder / stem / MANIFEST).exists()
+        for cell in _open(folder / stem, partial)
     ]
-    return Sweep(folder, cells)
+    stored = Sweep(folder, cells or _open(folder, partial))
+    stored.finished &= record.finished
+    return stored
 
 
-def read_study(folder: Path) -> tuple[str, list[str]]:
-    """The name of the study in a folder, and the stems of its experiments."""
-    try:
-        record = json.loads((folder / STUDY).read_bytes())
-        return record["study"], record["experiments"]
-    except (ValueError, KeyError, TypeError):
-        raise InputError(f"{folder / STUDY} is damaged, or is not the record of a study") from None
+def check_finished(record: StudyRecord, folder: Path) -> None:
+    stored = all((each / MANIFEST).exists() for each in record.folders(folder).values())
+    if not (record.finished and stored):
+        raise InputError(
+            f"the study in {folder} is unfinished. Run the same command again to finish it"
+        )
 
 
 def stored_cells(store: Store, requests: Sequence[Request]) -> list[StoredCell]:
@@ -240,9 +244,9 @@ def stored_cells(store: Store, requests: Sequence[Request]) -> list[StoredCell]:
     return cells
 
 
-def _open(folder: Path, partial: bool, hint: str = "is this the right folder?") -> list[StoredCell]:
+def _open(folder: Path, partial: bool) -> list[StoredCell]:
     if not (folder / MANIFEST).exists():
-        raise InputError(f"{folder} holds no sweep (it has no {MANIFEST}); {hint}")
+        raise InputError(f"{folder} holds no sweep (it has no {MANIFEST})")
     store = Store(folder.absolute(), Manifest.read(folder))
     cells = stored_cells(store, store.manifest.requests)
     missing = sum(cell.missing for cell in cells)

@@ -73,7 +73,7 @@ class Packer:
     def next_task(self, workers: int) -> Task:
         backlog, plan = self._backlogs[0], self._plan
         points, keys, runs = zip(*backlog.take(self._piece_size(workers)), strict=True)
-        jobs = [Job(plan.cell(point), each) for point, each in zip(points, runs, strict=True)]
+        jobs = [Job(plan.take(point), each) for point, each in zip(points, runs, strict=True)]
         setup = self._setup or Setup(
             plan.cell(backlog.form.points[0]), plan.options, self._lanes, backlog.probe
         )

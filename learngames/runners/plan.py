@@ -19,6 +19,8 @@ from learngames.runners.recipe import check_keys, explain_unused, source
 
 MAX_STORE_BYTES = 2**40
 
+_KEPT_BYTES = 2**26
+
 Point = tuple[int, ...]
 """A cell's place on each axis."""
 
@@ -42,7 +44,7 @@ class _Family:
 
 
 class Plan:
-    """Keeps each cell's place, and builds the cell again when it is needed."""
+    """Keeps each cell's place. All but the first cells are built again when they are needed."""
 
     def __init__(self, experiment: Experiment, options: Options) -> None:
         self.options, self._recipe = options, experiment.recipe
@@ -57,8 +59,13 @@ class Plan:
         for point in self._points(only=self._structural):
             self._families[point] = self._find_family(point)
         self._check_all_used()
+        self._kept: dict[Point, Cell] = {}
         self.forms, swept = self._check_cells()
         self.request = Request(sweep=swept, runs=options.runs)
+
+    def take(self, point: Point) -> Cell:
+        """The cell, which is then no longer kept: scoring makes its game cache more."""
+        return self._kept.pop(point, None) or self.cell(point)
 
     def cell(self, point: Point) -> Cell:
         changes, family = self._changes(point), self._family(point)
@@ -144,11 +151,14 @@ class Plan:
         """The cells by form, and the swept values as validation leaves them: 0 may become 0.0."""
         forms: dict[Hashable, Form] = {}
         swept: dict[str, dict[int, Any]] = {key: {} for key in self._axes}
-        total = 0
+        total = kept_bytes = 0
         for point in self._points():
             cell = self._checked_cell(point)
             form = forms.setdefault(cell.form(), Form(cell.bytes_a_run(self.options)))
             form.points.append(point)
+            kept_bytes += _footprint(cell)
+            if kept_bytes < _KEPT_BYTES:
+                self._kept[point] = cell
             # On disk a run takes at most an eighth of what it needs while it is scored.
             total += self.options.runs * form.bytes_a_run // 8
             if total > MAX_STORE_BYTES:
@@ -182,6 +192,12 @@ class Plan:
                 raise InputError(f"sweep: {key} has the value {reprlib.repr(value)} twice")
             seen.add(name)
         return values
+
+
+def _footprint(cell: Cell) -> int:
+    """A generous guess at the bytes that a checked cell holds."""
+    arrays = sum(getattr(cached, "nbytes", 0) for cached in vars(cell.game).values())
+    return 8 * arrays + 4096 * sum(cell.game.members.values())
 
 
 def _pick(axes: Mapping[str, list[Any]], point: Point) -> Settings:

@@ -67,7 +67,7 @@ def changes(before: Probe, after: Probe) -> Iterator[str]:
             yield f"{name} had version {version} and now has version {after.versions.get(name)}"
     model = " with ".join(before.versions)
     if before.code != after.code:
-        yield f"the code of {model} has changed"
+        yield f"the code of {model} has changed, or the code that learngames makes of it"
     moved = [
         name
         for name in before.outcomes | after.outcomes

@@ -59,7 +59,7 @@ def compute(packer: Packer, workers: Workers, store: Store, done: Callable[[int]
                 task = packer.next_task(count)
                 flying[workers.executor.submit(play_piece, task, *arguments)] = task
             for future in wait(flying, _PATIENCE_SECONDS, FIRST_COMPLETED).done:
-                task, (data, seconds) = flying.pop(future), future.result()
+                task, (data, seconds) = flying.pop(future), _outcome(future, workers)
                 store.add(data, task.contents.spans)
                 runs = sum(len(job.runs) for job in task.jobs)
                 packer.observe(task.setup, runs, seconds)
@@ -68,6 +68,18 @@ def compute(packer: Packer, workers: Workers, store: Store, done: Callable[[int]
         stop.set()
         for future in flying:
             future.cancel()
+
+
+def _outcome(future: Future[tuple[bytes, float]], workers: Workers) -> tuple[bytes, float]:
+    try:
+        return future.result()
+    except Exception as error:
+        if workers.local or isinstance(error, InputError):
+            raise
+        raise ConnectionError(
+            f"the workers failed ({type(error).__name__}: {error}). Finished runs are kept, and "
+            "the same command resumes"
+        ) from error
 
 
 def _connect(address: str) -> Any:

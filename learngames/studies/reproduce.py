@@ -1,16 +1,17 @@
 """Run a study into a folder, and save and print what it found."""
 
-import json
 import re
 from pathlib import Path
 from typing import Any
 
 from learngames.errors import InputError, unknown
 from learngames.results.export import write_table
-from learngames.results.files import atomic, write_atomically
-from learngames.results.store import STUDY, claim
-from learngames.results.sweep import Sweep, load, read_study
-from learngames.runners.sweep import sweep
+from learngames.results.files import atomic
+from learngames.results.manifest import STUDY, StudyRecord
+from learngames.results.store import claim
+from learngames.results.sweep import Sweep, check_finished, load
+from learngames.runners.proposal import Proposal
+from learngames.runners.sweep import gather
 from learngames.studies.study import Report, Study, all_studies
 from learngames.terminal import print_table, say
 
@@ -25,31 +26,37 @@ def find_study(name: str) -> Study:
     return studies[name]
 
 
-def reproduce(study: Study, folder: Path, **options: Any) -> Report:
+def reproduce(study: Study, folder: Path, executor: Any = None, **options: Any) -> Report:
     """Compute what the folder lacks. `options` are those of `sweep`."""
-    if (folder / STUDY).exists() and (held := read_study(folder)[0]) != study.name:
-        raise InputError(f"out: {folder} holds the study {held}, not {study.name}; use another")
-    record = json.dumps({"study": study.name, "experiments": list(study.files)}).encode()
-    folders = _folders(study, folder)
+    if (folder / STUDY).exists() and (held := StudyRecord.read(folder).study) != study.name:
+        raise InputError(f"out: {folder} holds the study {held}, so use another folder")
+    record = StudyRecord(study=study.name, experiments=list(study.files), finished=False)
+    folders = record.folders(folder)
+    proposals = {stem: Proposal(gather(path, **options)) for stem, path in study.files.items()}
     if len(folders) != 1:
+        for stem, proposal in proposals.items():
+            proposal.record_for(folders[stem])  # a refusal should come before any work
         with claim(folder, STUDY, say):
-            write_atomically(folder / STUDY, record)
+            record.write(folder)
     sweeps: dict[str, Sweep] = {}
-    for stem, path in study.files.items():
+    for stem, proposal in proposals.items():
         if len(folders) > 1:
             say(f"{stem} ({len(sweeps) + 1} of {len(folders)})")
-        sweeps[stem] = sweep(path, out=folders[stem], **options)
-    write_atomically(folder / STUDY, record)
+        sweeps[stem] = proposal.run(folders[stem], executor)
+    record.finished = True
+    record.write(folder)
     return study.report(sweeps)
 
 
 def redraw(folder: Path) -> Report:
     """The report of the study in a folder, or else an overview of its sweep."""
     if (folder / STUDY).exists():
-        study = find_study(read_study(folder)[0])
-        return study.report({stem: load(path) for stem, path in _folders(study, folder).items()})
+        record = StudyRecord.read(folder)
+        check_finished(record, folder)
+        sweeps = {stem: load(path) for stem, path in record.folders(folder).items()}
+        return find_study(record.study).report(sweeps)
     stored = load(folder)
-    from learngames.plots.overview import overview
+    from learngames.plots.overview import overview  # Matplotlib is slow to import
 
     return Report(overview(stored), {})
 
@@ -69,7 +76,3 @@ def publish(report: Report, folder: Path) -> None:
                 figure.savefig(draft, format=ending, dpi=_DOTS_PER_INCH)
     if report.figures:
         print(f"Figures in {folder}, as PNG and PDF: {', '.join(report.figures)}")
-
-
-def _folders(study: Study, folder: Path) -> dict[str, Path]:
-    return {stem: folder if len(study.files) == 1 else folder / stem for stem in study.files}
