@@ -25,6 +25,8 @@ DECIMALS = 2
 class ModalPolicy:
     """The commonest outcome, shown by one run that reached it.
 
+    That run has the commonest sender among them, and of those it has least exploration left.
+
     Attributes
     ----------
     policies
@@ -75,10 +77,13 @@ def modal_policy(result: Result, *, nash_only: bool = False) -> ModalPolicy:
         for role, policy in result.policies.items()
     }
     senders, prior = np.concatenate(policies["sender"]), game.state_probabilities
-    modal = _commonest(np.concatenate(induced_actions(game, policies)))
+    outcomes = np.concatenate(induced_actions(game, policies))
+    modal = _commonest(outcomes)
     orders = message_order(prior, senders[modal])
     renamed = np.take_along_axis(senders[modal], orders[:, None], axis=-1)
-    shown = _commonest(renamed)[0]
+    typical = _commonest(renamed)
+    exploration = np.abs(outcomes[modal] - outcomes[modal].round(DECIMALS)).sum(axis=(1, 2))
+    shown = typical[exploration[typical].argmin()]
     run, member = divmod(modal[shown], game.members["sender"])
     replies = replies_faced(game, policies)[run]
     return ModalPolicy(

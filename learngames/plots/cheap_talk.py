@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -16,7 +15,7 @@ from learngames.analysis.modal import modal_policy
 from learngames.errors import InputError, unknown
 from learngames.games.cheap_talk import CheapTalk
 from learngames.plots.labels import label
-from learngames.plots.style import BLUE, INK, PALE_GREY, RED, SHADES, axes_or_new
+from learngames.plots.style import BLUE, INK, PALE_GREY, SHADES, axes_or_new
 from learngames.results.result import Result
 from learngames.results.sweep import Sweep
 
@@ -24,25 +23,21 @@ Results: TypeAlias = Sweep | Iterable[Result]
 Summary = TypeVar("Summary")
 
 BINS = 100
+OPTIMAL = "#F4807C"  # a red that is pale enough for blue dots to show on it
 MOST_EQUILIBRIA = 40
-FINEST_GRID = 501
+FINEST_GRID = 201
 # Starts at a visible blue, so that a single run in a thousand still shows.
 SHARES = ListedColormap(SHADES(np.linspace(0.2, 1, 256)))
 
-_BENCHMARKS: dict[str, Callable[[Equilibrium], float]] = {
-    "payoff_sender": lambda equilibrium: equilibrium.payoffs["sender"],
-    "payoff_receiver": lambda equilibrium: equilibrium.payoffs["receiver"],
-    "mutual_information": lambda equilibrium: equilibrium.mutual_information,
-    "residual_variance": lambda equilibrium: equilibrium.residual_variance,
-    "messages_without_synonyms": lambda equilibrium: len(equilibrium.blocks),
-}
-
 
 class _Theory(NamedTuple):
-    """The noiseless game's equilibria on a fine grid of biases."""
+    """The noiseless game's equilibria at one bias."""
 
-    biases: NDArray[np.float64]
-    equilibria: list[list[Equilibrium]]  # the best few at each bias, and last babbling
+    bias: float
+    actions: tuple[float, ...]  # of the optimal equilibrium
+    optimal: dict[str, float]
+    babbling: dict[str, float]
+    information: set[float]  # of each of the best few
 
 
 def plot_distribution(
@@ -92,7 +87,9 @@ def plot_modal_information(results: Results, ax: Axes | None = None) -> Axes:
     ax = axes_or_new(ax)
     theory = _draw_theory(ax, game, list(modal), "mutual_information")
     name = "noiseless equilibria" if game.noise else "partitional equilibria"
-    ax.plot(*_levels(theory), color="#B4B4B4", linewidth=1.6, zorder=1.5, label=name)
+    ax.plot(
+        *_levels(theory), color="#B4B4B4", lw=1.6, solid_capstyle="butt", zorder=1.5, label=name
+    )
     ax.plot(
         list(modal), list(modal.values()), "o", color=SHADES(0.85), ms=2.2, label="modal policy"
     )
@@ -155,47 +152,54 @@ def _binned(samples: dict[float, NDArray[np.float64]]) -> NDArray[np.float64]:
     return np.array(sorted(dots, key=lambda dot: dot[2])).T
 
 
-def _draw_theory(ax: Axes, game: CheapTalk, biases: list[float], metric: str) -> _Theory:
+def _draw_theory(ax: Axes, game: CheapTalk, biases: list[float], metric: str) -> list[_Theory]:
     theory = _theory(game.replace(noise=0, bias=0, population=None, edges=None), tuple(biases))
-    optimal = [each[0] for each in theory.equilibria]
+    grid = [at.bias for at in theory]
     for blocks in (game.n_states, 1):
-        band = [len(best.blocks) == blocks for best in optimal]
-        ax.fill_between(
-            theory.biases, 0, 1, band, color=PALE_GREY, lw=0, transform=ax.get_xaxis_transform()
-        )
-    if measure := _BENCHMARKS.get(metric):
+        band = [len(at.actions) == blocks for at in theory]
+        ax.fill_between(grid, 0, 1, band, color=PALE_GREY, lw=0, transform=ax.get_xaxis_transform())
+    if metric in theory[0].optimal:
         noiseless = ", noiseless" if game.noise else ""
-        pieces = [
-            [(best.game.bias, measure(best)) for best in stretch]
-            for _, stretch in itertools.groupby(optimal, key=lambda best: best.actions)
-        ]
+        optimal = _with_gaps(
+            [(at.bias, at.optimal[metric]) for at in stretch]
+            for _, stretch in itertools.groupby(theory, key=lambda at: at.actions)
+        )
         name = f"optimal equilibrium{noiseless}"
-        ax.plot(*_with_gaps(pieces), color=RED, alpha=0.55, linewidth=3.6, label=name)
-        babbling = [measure(each[-1]) for each in theory.equilibria]
-        ax.plot(theory.biases, babbling, ":", color=INK, linewidth=1, label=f"babbling{noiseless}")
+        # Markers too, since an equilibrium may be optimal at a single point of the grid.
+        ax.plot(*optimal, "|-", color=OPTIMAL, lw=4, ms=4, solid_capstyle="butt", label=name)
+        babbling = [at.babbling[metric] for at in theory]
+        ax.plot(grid, babbling, ":", color=INK, linewidth=1, label=f"babbling{noiseless}")
     ax.set(xlabel=label("game.bias"), ylabel=label(metric))
     ax.margins(x=0.015)
     return theory
 
 
 @functools.lru_cache(maxsize=2)
-def _theory(game: CheapTalk, biases: tuple[float, ...]) -> _Theory:
-    # The search costs about the square of the number of states.
+def _theory(game: CheapTalk, biases: tuple[float, ...]) -> list[_Theory]:
+    """At these biases and on a finer grid, as far as the cost of the search allows."""
     points = min(FINEST_GRID, 50_000 // game.n_states**2)
-    grid = np.union1d(biases, np.linspace(min(biases), max(biases), points).round(12))
-    found = (partition_equilibria(game.replace(bias=bias)) for bias in grid)
-    return _Theory(grid, [[*each[:MOST_EQUILIBRIA], each.babbling] for each in found])
+    theory = []
+    for bias in np.union1d(biases, np.linspace(min(biases), max(biases), points).round(12)):
+        equilibria = partition_equilibria(game.replace(bias=bias))
+        best, babbling = equilibria.optimal, equilibria.babbling
+        levels = {round(each.mutual_information, 9) for each in equilibria[:MOST_EQUILIBRIA]}
+        theory.append(_Theory(bias, best.actions, _metrics(best), _metrics(babbling), levels))
+    return theory
 
 
-def _levels(theory: _Theory) -> NDArray[np.float64]:
+def _metrics(equilibrium: Equilibrium) -> dict[str, float]:
+    return {f"payoff_{role}": payoff for role, payoff in equilibrium.payoffs.items()} | {
+        "mutual_information": equilibrium.mutual_information,
+        "residual_variance": equilibrium.residual_variance,
+        "messages_without_synonyms": len(equilibrium.blocks),
+    }
+
+
+def _levels(theory: list[_Theory]) -> NDArray[np.float64]:
     """A line at each equilibrium's mutual information, over the biases at which it exists."""
-    exists = defaultdict(set)
-    for index, equilibria in enumerate(theory.equilibria):
-        for equilibrium in equilibria:
-            exists[round(equilibrium.mutual_information, 9)].add(index)
     return _with_gaps(
-        [(bias, level if index in where else np.nan) for index, bias in enumerate(theory.biases)]
-        for level, where in exists.items()
+        [(at.bias, level if level in at.information else np.nan) for at in theory]
+        for level in sorted({level for at in theory for level in at.information})
     )
 
 

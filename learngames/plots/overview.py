@@ -9,11 +9,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from learngames.games.cheap_talk import CheapTalk
+from learngames.errors import InputError
 from learngames.plots.cheap_talk import plot_distribution
 from learngames.plots.labels import label
 from learngames.plots.means import draw_summary, is_number, summarise
-from learngames.plots.style import BLUE, PALETTE, legend_below, new_figure
+from learngames.plots.style import BLUE, PALETTE, legend_below, literal, new_figure
 from learngames.results.sweep import Sweep
 
 COLUMNS = 4
@@ -30,21 +30,22 @@ def overview(sweep: Sweep) -> dict[str, Figure]:
     """
     table = sweep.table
     keys = [key for key in sweep.parameters if table[key].nunique(dropna=False) > 1]
-    metrics = _metrics(table, sweep.parameters)
+    no_stopping = ["periods", "converged"] if sweep.options.get("periods") is not None else []
+    metrics = _metrics(table, [*sweep.parameters, *no_stopping])
     if keys:
         figures = _means(table, metrics, keys)
     else:
         figures = {"metrics": _panels(metrics, partial(_histogram, table), f"{len(table):,} runs")}
-    if sweep.options.get("record") != [] and not sweep.curves.empty:
+    if sweep.options.get("record", True) and not sweep.curves.empty:
         figures["learning-curves"] = _curves(sweep.curves, sweep.parameters, keys)
     if keys == ["game.bias"] and is_number(table["game.bias"]):
         figures |= _against_equilibria(sweep)
     return figures
 
 
-def _metrics(table: pd.DataFrame, parameters: Sequence[str]) -> list[str]:
+def _metrics(table: pd.DataFrame, others: Sequence[str]) -> list[str]:
     numbers = table.select_dtypes(["number", "bool"]).columns
-    return [name for name in numbers if name not in parameters and not _NOT_SHOWN.fullmatch(name)]
+    return [name for name in numbers if name not in others and not _NOT_SHOWN.fullmatch(name)]
 
 
 def _means(table: pd.DataFrame, metrics: list[str], keys: list[str]) -> dict[str, Figure]:
@@ -82,17 +83,23 @@ def _few_lines(table: pd.DataFrame, by: list[str]) -> tuple[pd.DataFrame, str]:
 
 
 def _against_equilibria(sweep: Sweep) -> dict[str, Figure]:
-    if not isinstance(next(sweep.cells())[1].game, CheapTalk):
-        return {}
     metrics = ["payoff_sender", "payoff_receiver", "mutual_information"]
     title = "The distribution over runs (darker is commoner)"
-    return {"against-equilibria": _panels(metrics, partial(plot_distribution, sweep), title)}
+    try:
+        return {"against-equilibria": _panels(metrics, partial(plot_distribution, sweep), title)}
+    except InputError:  # a game with a bias, but with no partitional equilibria to draw
+        return {}
 
 
 def _histogram(table: pd.DataFrame, metric: str, ax: Axes) -> None:
+    values = table[metric].dropna()
+    if values.dtype == bool:
+        ax.bar(["no", "yes"], [(~values).sum(), values.sum()], color=BLUE)
+        ax.set(xlabel=literal(metric), ylabel="runs")
+        return
     # Rounded, since values that differ only in their last bits leave no room for bins.
-    ax.hist(table[metric].dropna().astype(float).round(9), bins=30, color=BLUE)
-    ax.set(xlabel=label(metric) if table[metric].dtype != bool else metric, ylabel="runs")
+    ax.hist(values.astype(float).round(9), bins=30, color=BLUE)
+    ax.set(xlabel=label(metric), ylabel="runs")
 
 
 def _panels(metrics: list[str], draw: Callable[[str, Axes], object], title: str) -> Figure:

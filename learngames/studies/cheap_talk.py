@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import numpy as np
 import pandas as pd
 
 from learngames.analysis.equilibria import partition_equilibria
@@ -21,8 +20,10 @@ from learngames.studies.cheap_talk_reference import (
 from learngames.studies.study import Report, Study
 
 EQUILIBRIUM_BIASES = (0.0, 0.05, 0.1, 0.105, 0.15, 0.155, 0.2, 0.205, 0.3, 0.305)
+# A converged run still explores a little. Distinct steps lie at least 0.04 apart.
+SAME_INFORMATION = 5e-4
 _SHORT_NAMES = {
-    "mutual_information": "information",
+    "mutual_information": "MI",
     "is_nash": "Nash",
     "periods": "periods",
     "payoff_sender": "sender",
@@ -46,8 +47,11 @@ def report(reference: Reference, sweeps: dict[str, Sweep]) -> Report:
         {
             "Modal mutual information": modal_table(modal),
             "Partitional equilibria": _equilibrium_table(table),
-            "Mean outcomes": _beside(comparison, ["mutual_information", "is_nash", "periods"]),
+            "Mean mutual information and share in equilibrium": _beside(
+                comparison, ["mutual_information", "is_nash"]
+            ),
             "Mean payoffs": _beside(comparison, ["payoff_sender", "payoff_receiver"]),
+            "Mean periods to convergence": _beside(comparison, ["periods"]),
         },
         [
             f"{table['converged'].sum():,} of {len(table):,} runs converged, after "
@@ -62,22 +66,22 @@ def report(reference: Reference, sweeps: dict[str, Sweep]) -> Report:
 
 
 def modal_table(modal: pd.Series) -> pd.DataFrame:
-    """For each step of the paper's figure: our commonest value, and the biases where we differ."""
+    """For each step of the paper's figure: our median value, and the biases where we differ."""
     rows = []
     for (first, last), published in MODAL_INFORMATION.items():
-        ours = modal.sort_index().loc[first:last].round(4)
-        differing = ours.index[ours != published]
+        ours = modal.sort_index().loc[first:last]
+        differing = ours.index[~((ours - published).abs() < SAME_INFORMATION)]
         shown = [f"{bias:g}" for bias in differing[:3]] + ["..."] * (len(differing) > 3)
         rows.append(
             {
                 "bias": f"{first:g}" if first == last else f"{first:g} to {last:g}",
                 "paper": published,
-                "ours": next(iter(ours.mode()), np.nan),
+                "ours": ours.dropna().quantile(0.5, "lower"),
                 "biases that agree": f"{len(ours) - len(differing)} of {len(ours)}",
                 "differs at": ", ".join(shown),
             }
         )
-    return pd.DataFrame(rows)
+    return pd.DataFrame(rows).round(4)
 
 
 def _equilibrium_table(table: pd.DataFrame) -> pd.DataFrame:
@@ -88,11 +92,11 @@ def _equilibrium_table(table: pd.DataFrame) -> pd.DataFrame:
         rows.append(
             {
                 "bias": bias,
-                "equilibria": len(equilibria),
+                "count": len(equilibria),
                 "optimal blocks": ",".join(map(str, equilibria.optimal.blocks)),
                 "receiver's payoff": equilibria.optimal.payoffs["receiver"],
-                "runs at the optimal": (reached == 0).mean(),
-                "runs at another": (reached > 0).mean(),
+                "runs at it": round((reached == 0).mean(), 3),
+                "at another": round((reached > 0).mean(), 3),
             }
         )
     return pd.DataFrame(rows)
@@ -106,7 +110,7 @@ def _beside(comparison: pd.DataFrame, metrics: list[str]) -> pd.DataFrame:
     ]:
         means = wide[source][metric]
         rounded = means.round().astype(int) if metric == "periods" else means.round(4) + 0.0
-        columns[f"{_SHORT_NAMES[metric]} ({source})"] = rounded
+        columns[f"{_SHORT_NAMES[metric]} {source}"] = rounded
     return pd.DataFrame(columns | {"gap": wide["gap"][metrics].abs().max(axis=1).round(1)})
 
 
