@@ -131,5 +131,8 @@ NUMPY_EQUIVALENTS.update(
         np.power: pow,
         np.sum: total,
         np.max: largest,
+        np.min: lambda row: row.reduce(minimum),
+        np.mean: lambda row: total(row) / len(row),
+        np.clip: lambda x, low, high: minimum(maximum(x, low), high),
     }
 )

@@ -29,7 +29,7 @@ class Parameters(BaseModel):
 
     def __init__(self, /, **values: Any) -> None:
         try:
-            super().__init__(**{name: _builtin(value) for name, value in values.items()})
+            super().__init__(**{name: _plain(value) for name, value in values.items()})
         except ValidationError as error:
             raise InputError(_explain(type(self), error)) from None
 
@@ -40,6 +40,11 @@ class Parameters(BaseModel):
             if isinstance(values.get(name), bool) and "bool" not in str(field.annotation):
                 raise ValueError(f"{name} cannot be {values[name]}")
         return values
+
+    @classmethod
+    def built_in(cls) -> bool:
+        """Whether the class is part of this package, rather than a user's own."""
+        return cls.__module__.startswith("learngames.")
 
     def replace(self, **changes: Any) -> Self:
         """A validated copy with some parameters changed."""
@@ -52,7 +57,11 @@ class Parameters(BaseModel):
     def form(self) -> Hashable:
         """Models of one form share a kernel: they differ only in floats other than zero."""
         return type(self), *(
-            value != 0 if isinstance(value, float) else np.shape(value) if _floats(value) else value
+            value != 0
+            if isinstance(value, float)
+            else _shape(value)
+            if self._is_data(value)
+            else value
             for value in self.settings().values()
         )
 
@@ -67,9 +76,19 @@ class Parameters(BaseModel):
                 parameter = program.parameter(dtype, lambda s, name=name: getattr(find(s), name))  # type: ignore[misc]
                 parameter.nonzero = True
                 copy.__dict__[name] = parameter
-            elif _floats(value):
+            elif self._is_data(value):
                 del copy.__dict__[name]  # or the first run's numbers would be compiled in for all
         return copy
+
+    def _is_data(self, value: Any) -> bool:
+        """Built-in models read arrays of floats outside kernels only; users' may not."""
+        return self.built_in() and _floats(value)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise InputError(
+            f"{type(self).__name__} cannot set {name}: parameters are declared in the class body, "
+            f"as `{name}: float = ...`, and changed with replace()"
+        )
 
     # Pydantic's own versions would compare and pickle cached arrays too.
     def __eq__(self, other: Any) -> bool:
@@ -87,7 +106,7 @@ def compiled_once(build: Callable[[], Built], form: Hashable, *models: Parameter
 
     Users' own classes are traced anew each time, since their code or globals may have changed.
     """
-    if not all(type(model).__module__.startswith("learngames.") for model in models):
+    if not all(model.built_in() for model in models):
         return build()
     place = _place_for(form)
     if not place:
@@ -126,7 +145,11 @@ def _floats(value: Any) -> bool:
     )
 
 
-def _builtin(value: Any) -> Any:
+def _shape(table: tuple[Any, ...]) -> tuple[int, ...]:
+    return (len(table), *_shape(table[0])) if isinstance(table[0], tuple) else (len(table),)
+
+
+def _plain(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
 
 

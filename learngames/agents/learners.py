@@ -1,6 +1,6 @@
 """A rule, traced into a program. Kernels, policy objects and fitting all learn through this."""
 
-import traceback
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from learngames.agents.asking import ask_row, ask_start
 from learngames.agents.outcome import Outcome, is_played
 from learngames.agents.rule import Rule
 from learngames.agents.sampling import sample
-from learngames.errors import InputError
-from learngames.ops import Value, maximum, softmax, where
+from learngames.ops import Value, maximum, minimum, softmax, total, where
 from learngames.player import Player
 from learngames.simd.lanes import I32, Lanes, as_lanes
 from learngames.simd.program import Program
@@ -65,6 +65,7 @@ class Learners:
         rows = len(players) * self.player.observations
         self.values = Table(program, f"{role} values", self.dtype, rows, self.player.actions)
         self._streams = Streams(program, f"{role} streams", len(players))
+        self.faults = Table(program, f"{role} faults", I32, len(players))
         # Rows rest lazily: each remembers the period of its last update, and catches up when read.
         self._updated = Table(program, f"{role} updated", I32, rows)
         self._rests = type(rule).rest is not Rule.rest and not never_rests
@@ -78,7 +79,7 @@ class Learners:
         if self._rests:
             rounds = finished - self._updated.get(row)
             with self.program.floats(self.dtype):
-                rested = self._ask("rest", stored, self._real(rounds))
+                rested = ask_row(self.rule, "rest", stored, self._real(rounds))
             self._rests = rested is not stored
         return stored, where(rounds == 0, stored, rested) if self._rests else stored
 
@@ -89,7 +90,7 @@ class Learners:
     def weights(self, values: Row, period: Value) -> Row:
         """The actions' weights. An exponential is scaled to peak at 1, so it cannot overflow."""
         with self.program.floats(self.dtype):
-            weights = self._ask("weight", values, self._real(period))
+            weights = ask_row(self.rule, "weight", values, self._real(period))
             if weights.logarithm is not None and not weights.peaks_at_one:
                 weights = softmax(weights.logarithm)
         return self._typed(weights)
@@ -106,6 +107,8 @@ class Learners:
         weights = self.weights(values, period)
         with self.program.floats(self.dtype):
             action = sample(weights, self._streams.draw(member, reached))
+            if not self.rule.built_in():
+                self._note_faults(weights, member, reached)
         return Visit(row, stored, values, action, reached)
 
     def learn(
@@ -127,7 +130,7 @@ class Learners:
             outcome = Outcome(
                 *numbers, played, visit.action, self.player.grid, self._unit_scale, given
             )
-            updated = self._ask("update", values, outcome)
+            updated = ask_row(self.rule, "update", values, outcome)
             if updated is values and not self._rests:
                 return
             whole_row = where(visit.reached, updated, visit.stored)
@@ -152,25 +155,11 @@ class Learners:
     def _typed(self, row: Row) -> Row:
         return Row(self.program, row.size, lambda i: self._real(row.at(i)), row.logarithm)
 
-    def _ask(self, method: str, values: Row, given: Value) -> Row:
-        """Trace one of the rule's functions, and point any mistake at its line."""
-        function, name = getattr(self.rule, method), f"{type(self.rule).__name__}.{method}"
-        code = function.__code__
-        try:
-            result = function(values, given)
-        except NotImplementedError:
-            raise InputError(f"{name} is not defined") from None
-        except Exception as error:
-            frames = traceback.extract_tb(error.__traceback__)
-            line = [frames[0], *(f for f in frames if f.filename == code.co_filename)][-1]
-            place = f'{name}, in "{line.filename}", line {line.lineno}'
-            raise InputError(f"{place}: {error}\n    {line.line}") from error
-        if isinstance(result, Lanes | int | float):
-            return Row(self.program, values.size, lambda _: result)
-        if not isinstance(result, Row):
-            place = f'{name}, in "{code.co_filename}", line {code.co_firstlineno}'
-            raise InputError(f"{place}: it should return a value for each action, not {result!r}")
-        return result
+    def _note_faults(self, weights: Row, member: Value, reached: Value) -> None:
+        """Remember weights that are no probabilities, even if they are mended later."""
+        whole = total(weights)
+        sound = (weights.reduce(minimum) >= 0) & (whole > 0) & (whole < math.inf)
+        self.faults.set(self.faults.get(member) | (reached & ~sound), member)
 
 
 def start_learners(
@@ -179,7 +168,7 @@ def start_learners(
     """Write the first values and the random streams of a role's members into fresh records."""
     for member, player in enumerate(players):
         rows = slice(member * player.observations, (member + 1) * player.observations)
-        first = rule.start(player, partial(_uniforms, seed, runs, player))
+        first = ask_start(rule, player, partial(_uniforms, seed, runs, player), len(runs))
         records[f"{role} values"][:, rows] = first
         if f"{role} streams" in (records.dtype.names or ()):
             records[f"{role} streams"][:, member] = first_states(seed, runs, player.name)

@@ -1,16 +1,18 @@
 """The contract that every learning rule keeps."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, Literal, TypeAlias
+from typing import Any, ClassVar, Literal, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from learngames.agents.outcome import Outcome
-from learngames.errors import InputError
+from learngames.errors import InputError, unknown
 from learngames.ops import Value
 from learngames.parameters import Matrix, Parameters
 from learngames.player import Player
+
+Feedback: TypeAlias = Literal["payoff", "forgone", "values"]
 
 Uniforms: TypeAlias = Callable[[], NDArray[np.float64]]
 """Gives an array (runs, observations, actions) of random numbers in (0, 1)."""
@@ -27,9 +29,18 @@ class Rule(Parameters):
     name: ClassVar[str]
     version: ClassVar[int] = 0  # rises when the same parameters and seed would give other results
     float_type: ClassVar[type[np.floating[Any]]] = np.float64
-    feedback: ClassVar[Literal["payoff", "forgone", "values"]] = "payoff"
+    feedback: ClassVar[Feedback] = "payoff"
     """What the rule learns from: its own payoff; also the payoffs of the actions it did not take;
     or each action's expected payoff, which the runner puts in place of the values."""
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        if cls.feedback not in get_args(Feedback):
+            raise InputError(
+                f"{cls.__name__}: {unknown('feedback', cls.feedback, get_args(Feedback))}"
+            )
+        if cls.float_type not in (np.float32, np.float64, float):
+            raise InputError(f"{cls.__name__}: float_type should be np.float32 or np.float64")
 
     def weight(self, values: Value, period: Value) -> Value:
         """Weights in proportion to which the actions are chosen. The first period is 1."""

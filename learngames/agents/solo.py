@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from learngames.agents.asking import mistake
 from learngames.agents.learners import Learners, Visit
 from learngames.agents.rule import Rule
-from learngames.errors import InputError
 from learngames.ops import Value
 from learngames.parameters import compiled_once
 from learngames.player import Player
@@ -53,6 +53,8 @@ class Solo:
         """Each learner's weights, at the temperature of its last period or of the upcoming one."""
         work = learners.view(np.uint32)
         run_task(self.address, work, NOTHING_SHARED, len(learners), WEIGH, int(upcoming), 0, 0.0)
+        if f"{ROLE} faults" in self.layout.fields:
+            learners["weights"][learners[f"{ROLE} faults"].ravel() != 0] = np.nan
         return learners["weights"]
 
 
@@ -66,8 +68,10 @@ def to_policy(weights: NDArray[Any], rule: Rule) -> NDArray[np.float64]:
     weights = weights.astype(np.float64)
     totals = weights.sum(axis=-1, keepdims=True)
     if not (weights.min() >= 0 and totals.min() > 0 and np.isfinite(totals.max())):
-        raise InputError(
-            f"{type(rule).__name__}.weight should give finite weights, none negative and not all "
-            "zero; check it, the update and the first values"
+        raise mistake(
+            rule,
+            "weight",
+            "it should give finite weights, none negative and not all zero, in every period; "
+            "check it, the update and the first values",
         )
     return weights / totals

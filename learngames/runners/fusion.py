@@ -62,7 +62,9 @@ class Fusion:
                 cell.game.players[role],
                 partial(_rule_and_player, role),
                 twin=next(twins, None),
-                never_rests=cell.game.moves_once and cell.game.roles[role].observations == 1,
+                never_rests=cell.game.moves_once
+                and not cell.game.edges
+                and cell.game.roles[role].observations == 1,
             )
         self._chance: dict[str, Streams] = {}
         self._orders = {role: _Order(program, role, n) for role, n in cell.game.members.items()}

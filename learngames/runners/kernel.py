@@ -106,28 +106,27 @@ class Kernel:
         """The policies in these records, as a policy object would show them."""
         weights: dict[str, NDArray[Any]] = {}
         for role in sorted(cell.agents, key=lambda role: cell.agents[role].feedback == "values"):
-            rule, player, members = (
-                cell.agents[role],
-                cell.game.player(role),
-                cell.game.members[role],
-            )
-            learners = self._solos[role].learners(len(records) * members, rule, player)
-            clock = f"{role} finished" if f"{role} finished" in self._layout.fields else "finished"
-            learners["finished"][:, 0, 0] = np.resize(
-                records[clock][..., 0].T, (members, len(records))
-            ).T.ravel()
-            for field in ("values", "updated"):
-                if f"{ROLE} {field}" in (learners.dtype.names or ()):
-                    kept = f"{role} {field}" in self._layout.fields
-                    source = records[f"{role} {field}"] if kept else learners["finished"]
-                    learners[f"{ROLE} {field}"] = source.reshape(
-                        len(learners), player.observations, -1
-                    )
-            if rule.feedback == "values":
+            learners = self._as_solo(cell, role, records)
+            if cell.agents[role].feedback == "values":
                 expectations = Expectations(cell.game, role)
                 learners[f"{ROLE} values"] = expectations(weights[expectations.other][:, 0])
-            weights[role] = self._solos[role].weights(learners).reshape(-1, members, *player.shape)
+            shape = len(records), cell.game.members[role], *cell.game.player(role).shape
+            weights[role] = self._solos[role].weights(learners).reshape(shape)
         return {role: to_policy(weights[role], rule) for role, rule in cell.agents.items()}
+
+    def _as_solo(self, cell: Cell, role: str, records: NDArray[Any]) -> NDArray[Any]:
+        """The role's members in all these records, each as the state of a policy object."""
+        solo, members = self._solos[role], cell.game.members[role]
+        learners = solo.learners(len(records) * members, cell.agents[role], cell.game.player(role))
+        # Where the kernel keeps no clock for a member or a row, the run's own clock holds.
+        clocks = records["finished"].repeat(members, axis=0)
+        for own in solo.layout.fields.keys() & {"finished", f"{ROLE} updated"}:
+            learners[own] = clocks
+        for own in solo.layout.fields:
+            kept = f"{role} {own.removeprefix(f'{ROLE} ')}"
+            if kept in self._layout.fields:
+                learners[own] = records[kept].reshape(learners[own].shape)
+        return learners
 
 
 def _budgets() -> Iterator[int]:

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from learngames.simd.lanes import Lanes, Traced, Value, as_lanes, plain
 from learngames.simd.program import UNROLL_LIMIT, Program
 
@@ -16,6 +18,10 @@ def _operator(function: Callable[..., Value], reflected: bool = False) -> Callab
         return entrywise(function, *(reversed(operands) if reflected else operands))
 
     return method
+
+
+def _as_method(function: Any) -> Callable[[Any], Value]:
+    return lambda row: function(row)
 
 
 @dataclass(eq=False, repr=False)
@@ -43,8 +49,16 @@ class Row(Traced):
     def __len__(self) -> int:
         return self.size
 
-    def __getitem__(self, index: Any) -> Value:
+    def __getitem__(self, *index: Any) -> Value:
         raise TypeError("a row cannot be indexed: pick entries with where(outcome.played, a, b)")
+
+    __setitem__ = __getitem__
+
+    def __iter__(self) -> Value:
+        raise TypeError("a row cannot be looped over: use total(values) or largest(values)")
+
+    sum, mean = _as_method(np.sum), _as_method(np.mean)
+    max, min = _as_method(np.max), _as_method(np.min)
 
     def now(self) -> Row:
         """The same row, with its entries computed in the current stage if they are few."""
