@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that ``--help`` is quick."""
 
+import io
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -186,6 +187,8 @@ app.command(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """A user's mistake or a failing disk gets one line, and no traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe has no Greek letters
     try:
         app(arguments, print_error=False, exit_on_error=False)
     except (InputError, CycloptsError) as error:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import functools
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
@@ -25,8 +24,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 EXPERIMENT = "experiment"
-
-_PIECES_KEPT = 64
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
@@ -150,25 +147,25 @@ class Sweep:
         state = "" if self.finished else ", unfinished"
         return f"<Sweep: {len(self):,} runs in {len(self._cells):,} cells{state}, in {self.folder}>"
 
-    def _reader(self, prefix: str | None) -> Callable[[StoredCell], Arrays]:
-        @functools.lru_cache(_PIECES_KEPT)
-        def read_piece(path: Path) -> Arrays:
-            return pieces.read(path, prefix, self.parameters)
-
-        def read_cell(cell: StoredCell) -> Arrays:
-            parts = [(read_piece(segment.path), segment.rows) for segment in cell.segments]
-            return {
-                name: np.concatenate([arrays[name][rows] for arrays, rows in parts])
-                for name in parts[0][0]
+    def _read(self, prefix: str | None, cells: Sequence[StoredCell]) -> Iterator[Arrays]:
+        """Each cell's arrays. A piece is read once, and dropped after the last cell in it."""
+        last_use = {segment.path: cell for cell in cells for segment in cell.segments}
+        held: dict[Path, Arrays] = {}
+        for cell in cells:
+            paths = {segment.path for segment in cell.segments}
+            held |= {p: pieces.read(p, prefix, self.parameters) for p in paths - held.keys()}
+            yield {
+                name: np.concatenate([held[each.path][name][each.rows] for each in cell.segments])
+                for name in held[cell.segments[0].path]
             }
-
-        return read_cell
+            held = {path: arrays for path, arrays in held.items() if last_use[path] is not cell}
 
     def _results(self, cells: Sequence[StoredCell]) -> Iterator[tuple[Settings, Result]]:
-        readers = list(map(self._reader, (None, pieces.POLICY, pieces.CURVE, pieces.HISTORY)))
+        prefixes = None, pieces.POLICY, pieces.CURVE, pieces.HISTORY
+        readers = [self._read(prefix, cells) for prefix in prefixes]
         classes = self._classes or known_classes()
         for cell in cells:
-            columns, policies, curves, history = (read(cell) for read in readers)
+            columns, policies, curves, history = map(next, readers)
             if curves:
                 runs = columns["run"].repeat(curves["period"].shape[1])
                 curves = {"run": runs} | {name: array.ravel() for name, array in curves.items()}
@@ -177,7 +174,7 @@ class Sweep:
             yield values, Result(game, agents, columns, policies, curves, history)
 
     def _by_role(self, prefix: str) -> dict[str, Any]:
-        by_cell = list(map(self._reader(prefix), self._cells))
+        by_cell = list(self._read(prefix, self._cells))
         joined: dict[str, Any] = {}
         for role in {role: None for arrays in by_cell for role in arrays}:
             parts = [

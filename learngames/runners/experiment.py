@@ -1,6 +1,7 @@
 """An experiment as it was asked for, and how to read one from a TOML file."""
 
 import os
+import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from learngames.runners.recipe import Recipe
 MAX_FILE_BYTES = 2**26
 OPTIONS = (*Options.model_fields, "workers", "lanes")
 
+_QUOTED = 80
 _TABLES = ("game", "agents", "sweep", "variants")
 
 
@@ -59,10 +61,16 @@ def _read_toml(path: Path) -> Settings:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it with the encoding UTF-8") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from None
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        # Quoting the line shows what an editor hides, such as a no-break space.
+        place = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1][:_QUOTED] if place else ""
+        quoted = f": {line!r}" if line else ""
+        raise InputError(f"{path} is not valid TOML: {error}{quoted}") from None

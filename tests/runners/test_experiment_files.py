@@ -20,7 +20,7 @@ def file(tmp_path):
 @pytest.fixture
 def cells_of(file):
     def cells(text):
-        file.write_text(text)
+        file.write_text(text, encoding="utf-8")
         plan = Plan(read_experiment(file), Options(periods=10))
         return [plan.cell(point) for point in sorted(p for f in plan.forms for p in f.points)]
 
@@ -130,6 +130,7 @@ def test_a_game_is_read_from_its_table(file):
         ("[0.0, 0.25]", "{ start = 0, stop = 1 }", "finite number for step"),
         ("[0.0, 0.25]", "{ start = 0, stop = 1, steps = 1 }", "did you mean 'step'"),
         ("seed = 7", "seed = 0,5", "not valid TOML.*line 2"),
+        ("seed = 7", "seed =\xa07", r"line 2.*'seed =\\xa07'"),
     ],
 )
 def test_mistakes_in_a_file_are_named(cells_of, old, new, message):
