@@ -59,7 +59,10 @@ def reproduce(
 
     folder = out or Path("results", study)
     options = _given(runs=runs, workers=workers, executor=scheduler)
-    studio.publish(studio.reproduce(studio.find_study(study), folder, **options), folder)
+    report = studio.reproduce(study, folder, **options)
+    from learngames.studies.publish import publish
+
+    publish(report, folder)
 
 
 @app.command(sort_key=1)
@@ -102,7 +105,7 @@ def plot(folder: Path, /) -> None:
     folder
         The folder of the runs. The figures are saved in it.
     """
-    from learngames.studies.reproduce import publish, redraw
+    from learngames.studies.publish import publish, redraw
 
     publish(redraw(folder), folder)
 

@@ -13,7 +13,7 @@ from learngames.cli import main
 from learngames.plots.style import new_figure
 from learngames.runners.experiment import read_experiment
 from learngames.runners.proposal import Proposal
-from learngames.studies.study import Report, Study, all_studies
+from learngames.studies.study import Report, Study, all_studies, experiment_files
 
 
 @pytest.fixture(autouse=True)
@@ -76,7 +76,8 @@ def test_every_study_is_listed_and_has_readable_experiments(capsys):
     listed = [line.split()[0] for line in capsys.readouterr().out.splitlines()]
     assert "cheap-talk" in listed
     for name in listed:
-        assert all(read_experiment(path).options for path in all_studies()[name].files.values())
+        assert experiment_files(name) == all_studies()[name].files
+        assert all(read_experiment(path).options for path in experiment_files(name).values())
 
 
 @pytest.mark.usefixtures("studies")

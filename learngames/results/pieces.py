@@ -1,5 +1,6 @@
 """A piece is a Parquet file with one row a run, named by the digest of its bytes."""
 
+import functools
 import hashlib
 import json
 import math
@@ -19,6 +20,7 @@ PATTERN = "[0-9a-f]" * 24 + ".parquet"
 POLICY, HISTORY, CURVE = "policy_", "history_", "curve_"
 
 _KEY = b"learngames"
+_TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
 
 Span: TypeAlias = tuple[str, int, int]
 """A cell's digest, the first of some consecutive runs, and the run after the last."""
@@ -31,9 +33,31 @@ class Contents(NamedTuple):
     spans: list[Span]
 
 
-def encode(result: Result, swept: Mapping[str, pa.Array], contents: Contents) -> bytes:
-    """The file for these runs. `swept` holds the columns of the swept values."""
-    columns = dict(swept) | {name: _nest(array) for name, array in result.columns.items()}
+class Swept(NamedTuple):
+    """Values of a swept key, all of one type."""
+
+    values: list[Any]
+    type: pa.DataType
+
+    @classmethod
+    def of(cls, values: Sequence[Any]) -> "Swept":
+        """Values that are lists, or of several types, become text."""
+        kinds = set(map(type, values)) - {type(None)}
+        if len(kinds) == 1 and kinds <= _TYPES.keys():
+            return cls(list(values), _TYPES[kinds.pop()])
+        as_text = functools.partial(json.dumps, ensure_ascii=False)
+        return cls([v if isinstance(v, str | None) else as_text(v) for v in values], pa.string())
+
+    def column(self, rows: NDArray[np.int_]) -> pa.Array:
+        return pa.array(self.values, self.type).take(rows)
+
+
+def encode(result: Result, swept: Mapping[str, Swept], contents: Contents) -> bytes:
+    """The file for these runs. `swept` has a value for each of the spans."""
+    lengths = [stop - start for _, start, stop in contents.spans]
+    spans = np.arange(len(lengths)).repeat(lengths)
+    columns = {key: values.column(spans) for key, values in swept.items()}
+    columns |= {name: _nest(array) for name, array in result.columns.items()}
     columns |= {POLICY + role: _nest(array) for role, array in result.policies.items()}
     for name, array in result.curve_columns.items():
         if name != "run":
@@ -74,15 +98,6 @@ def read(path: Path, prefix: str | None, without: Sequence[str]) -> dict[str, ND
     except (OSError, pa.ArrowException) as error:
         raise InputError(f"{path} cannot be read ({error}); run the sweep again") from None
     return {name.removeprefix(prefix or ""): _unnest(table[name]) for name in names}
-
-
-def swept_column(values: Sequence[Any]) -> pa.Array:
-    """A column of one type: values that are lists, or of several types, become text."""
-    types = set(map(type, values)) - {type(None)}
-    if len(types) == 1 and types <= {bool, int, float, str}:
-        return pa.array(values)
-    texts = [v if isinstance(v, str | None) else json.dumps(v, ensure_ascii=False) for v in values]
-    return pa.array(texts, pa.string())
 
 
 def _nest(array: NDArray[Any]) -> pa.Array:

@@ -133,11 +133,13 @@ class Sweep:
         if not tables:
             return pa.table({})
         positions, cells = np.concatenate(keys, axis=1)
-        order = positions.argsort(kind="stable")
-        table = pa.concat_tables(tables, promote_options="permissive").take(order)
+        table = pa.concat_tables(tables, promote_options="permissive")
+        if (positions[1:] < positions[:-1]).any():  # seldom, and it doubles the memory needed
+            order = positions.argsort(kind="stable")
+            table, cells = table.take(order), cells[order]
         for place, key in enumerate(self.parameters):
-            column = pieces.swept_column([cell.values.get(key) for cell in self._cells])
-            table = table.add_column(place, key, column.take(cells[order]))
+            swept = pieces.Swept.of([cell.values.get(key) for cell in self._cells])
+            table = table.add_column(place, key, swept.column(cells))
         return table
 
     def __len__(self) -> int:

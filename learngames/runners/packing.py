@@ -4,8 +4,6 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from learngames.results import pieces
 from learngames.results.description import digest
 from learngames.results.manifest import Probe
@@ -48,7 +46,7 @@ class Packer:
         self, plan: Plan, store: Store, lanes: int | None, probes: Sequence[Probe | None]
     ) -> None:
         self._plan, self._store, self._lanes = plan, store.manifest.id, lanes
-        self._columns = {key: pieces.swept_column(v) for key, v in plan.request.sweep.items()}
+        self._columns = {key: pieces.Swept.of(v) for key, v in plan.request.sweep.items()}
         self._backlogs: deque[_Backlog] = deque()
         for form, probe in zip(plan.forms, probes, strict=True):
             keys = ((point, digest(plan.values(point))) for point in form.points)
@@ -77,10 +75,9 @@ class Packer:
         setup = self._setup or Setup(
             plan.cell(backlog.form.points[0]), plan.options, self._lanes, backlog.probe
         )
-        places = np.repeat(points, list(map(len, runs)), axis=0).T
         swept = {
-            key: column.take(place)
-            for (key, column), place in zip(self._columns.items(), places, strict=True)
+            key: column._replace(values=[column.values[point[axis]] for point in points])
+            for axis, (key, column) in enumerate(self._columns.items())
         }
         spans = [(key, each.start, each.stop) for key, each in zip(keys, runs, strict=True)]
         self._left -= sum(map(len, runs))

@@ -33,7 +33,7 @@ class Setup:
 class Task(NamedTuple):
     setup: Setup
     jobs: list[Job]
-    swept: dict[str, Any]
+    swept: dict[str, pieces.Swept]
     contents: pieces.Contents
 
 

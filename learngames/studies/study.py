@@ -34,7 +34,7 @@ class Study:
     Attributes
     ----------
     experiments
-        TOML files, relative to this folder.
+        TOML files, relative to this folder: ``<name>.toml``, or all those in the folder ``<name>``.
     report
         Takes each experiment's sweep, by the stem of its file.
     """
@@ -48,6 +48,15 @@ class Study:
     def files(self) -> dict[str, Path]:
         """The experiments' files, by stem."""
         return {Path(name).stem: FOLDER / name for name in self.experiments}
+
+
+def experiment_files(name: str) -> dict[str, Path]:
+    """A study's `files`, found without importing it."""
+    return {
+        path.stem: path
+        for path in sorted(FOLDER.rglob("*.toml"))
+        if path.relative_to(FOLDER).with_suffix("").parts[0] == name
+    }
 
 
 def all_studies() -> dict[str, Study]:

@@ -1,0 +1,44 @@
+"""Save and print what a study or a sweep found."""
+
+import re
+from pathlib import Path
+
+from learngames.plots.overview import overview
+from learngames.results.export import write_table
+from learngames.results.files import atomic
+from learngames.results.manifest import STUDY, StudyRecord
+from learngames.results.sweep import check_finished, load
+from learngames.studies.reproduce import find_study
+from learngames.studies.study import Report
+from learngames.terminal import print_table
+
+_DOTS_PER_INCH = 200
+_STEM_LENGTH = 60
+
+
+def redraw(folder: Path) -> Report:
+    """The report of the study in a folder, or else an overview of its sweep."""
+    if (folder / STUDY).exists():
+        record = StudyRecord.read(folder)
+        check_finished(record, folder)
+        study = find_study(record.study)
+        folders = StudyRecord(study=study.name, experiments=list(study.files)).folders(folder)
+        return study.report({stem: load(path) for stem, path in folders.items()})
+    return Report(overview(load(folder)), {})
+
+
+def publish(report: Report, folder: Path) -> None:
+    """Save the figures as PNG and PDF and the tables as CSV, and print the tables and notes."""
+    for title, frame in report.tables.items():
+        table = frame.reset_index(drop=not any(frame.index.names))
+        stem = re.sub(r"\W+", "-", title.lower())[:_STEM_LENGTH].strip("-")
+        write_table(table, folder / f"{stem}.csv", overwrite=True)
+        print_table(title, table)
+    for note in report.notes:
+        print(note)
+    for stem, figure in report.figures.items():
+        for ending in ("png", "pdf"):
+            with atomic(folder / f"{stem}.{ending}") as draft:
+                figure.savefig(draft, format=ending, dpi=_DOTS_PER_INCH)
+    if report.figures:
+        print(f"Figures in {folder}, as PNG and PDF: {', '.join(report.figures)}")
