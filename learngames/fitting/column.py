@@ -119,6 +119,12 @@ def as_text(cell: Any) -> str:
     return str(cell).removesuffix(".0")
 
 
+def restored(texts: Sequence[str]) -> list[int] | list[str]:
+    """Plain whole numbers as numbers again, so that results can be joined to the user's data."""
+    whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", text) for text in texts)
+    return list(map(int, texts)) if whole else list(texts)
+
+
 def key(text: str) -> str:
     """One spelling for the name of a strategy or a role: "R" is "r", and "2,50" is "2.5"."""
     number = _either_number(text)

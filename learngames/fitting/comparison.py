@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 
 from learngames.agents.rule import Rule
 from learngames.errors import InputError, unknown
+from learngames.fitting.column import restored
 from learngames.fitting.estimation import Estimate
 from learngames.fitting.panel import Choices, Panel
 from learngames.fitting.replay import DEVIATION, LOG_LIKELIHOOD
 
 _SCORES = ("qdm", "log_likelihood", "bic", "cv_qdm", "cv_log_likelihood")
+_TIE = 0.01  # log-likelihoods this close differ only by where the searches stopped
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +38,7 @@ class Fit:
     def table(self) -> pd.DataFrame:
         """One row for each model and role: its scores, its flags and its parameters."""
         rows = [_summary(estimate) | _parameters(estimate) for estimate in self.estimates]
-        return pd.DataFrame(rows)
+        return self._joined([pd.DataFrame(rows)])
 
     @cached_property
     def by_subject(self) -> pd.DataFrame:
@@ -50,7 +52,7 @@ class Fit:
                 columns[f"{prefix}qdm"] = scores[DEVIATION, present] / counts
                 columns[f"{prefix}log_likelihood"] = scores[LOG_LIKELIHOOD, present]
             parts.append(self.choices.subjects.iloc[present].assign(**columns))
-        return pd.concat(parts, ignore_index=True)
+        return self._joined(parts)
 
     @property
     def notes(self) -> list[str]:
@@ -92,21 +94,25 @@ class Fit:
         parts = []
         for each, panel in self.parts(model, role):
             columns: dict[str, Any] = {"role": panel.role} if panel.role else {}
-            columns |= {"round": panel.rounds, "choice": np.array(panel.strategies)[panel.actions]}
+            columns |= {
+                "round": panel.rounds,
+                "choice": np.array(restored(panel.strategies))[panel.actions],
+            }
             known = self.choices.subjects.iloc[panel.subjects].assign(**columns)
             titles = [f"p_{name}" for name in panel.strategies]
             chances = pd.DataFrame(each.model.probabilities(each.settings, panel), columns=titles)
             parts.append(pd.concat([known.reset_index(drop=True), chances], axis=1))
-        return pd.concat(parts, ignore_index=True)
+        return self._joined(parts)
 
     def best(self, role: str | None = None) -> str:
-        """The model with the highest held-out likelihood, or without folds the lowest BIC."""
+        """The model with the highest held-out likelihood. BIC decides ties, or without folds."""
         names = dict.fromkeys(each.name for each in self.estimates)
         chosen = [*dict.fromkeys(each for name in names for each, _ in self.parts(name, role))]
         table = pd.DataFrame(map(_summary, [e for e in chosen if not e.model.hindsight] or chosen))
         totals = table.groupby("model", sort=False)[["cv_log_likelihood", "bic"]].sum(min_count=1)
-        validated = totals["cv_log_likelihood"].notna().all()
-        return str((totals["cv_log_likelihood"] if validated else -totals["bic"]).idxmax())
+        held_out = totals["cv_log_likelihood"]
+        beaten = held_out < held_out.max() - _TIE
+        return str(totals["bic"][~beaten].idxmin())
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -150,6 +156,13 @@ class Fit:
             known = [panel.role for panel in self.choices.panels if panel.role]
             raise InputError(unknown("role", role, known) if known else "the data has no roles")
         return parts
+
+    def _joined(self, parts: list[pd.DataFrame]) -> pd.DataFrame:
+        frame = pd.concat(parts, ignore_index=True)
+        if self.choices.panels[0].role is None:
+            return frame
+        codes, roles = pd.factorize(frame["role"])
+        return frame.assign(role=np.array(restored(list(roles)))[codes])
 
 
 def _has(panel: Panel, role: str | None) -> bool:

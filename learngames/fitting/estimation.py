@@ -12,7 +12,7 @@ from learngames.fitting.model import Model, Settings
 from learngames.fitting.panel import Choices
 from learngames.fitting.replay import DEVIATION, LOG_LIKELIHOOD
 from learngames.fitting.search import Search, Values, Vector
-from learngames.parameters import Parameters
+from learngames.parameters import Matrix, Parameters
 
 
 class Procedure(Parameters):
@@ -25,6 +25,8 @@ class Procedure(Parameters):
     confidence: Annotated[float, Field(gt=0, lt=1)] = 0.95
     seed: Annotated[int, Field(ge=0)] = 0
     pooled: bool = False
+    fixed: dict[str, bool | float | tuple[float, ...] | Matrix] = {}
+    bounds: dict[str, tuple[float, float]] = {}
 
     @field_validator("folds")
     @classmethod

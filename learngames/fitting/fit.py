@@ -11,7 +11,9 @@ import pandas as pd
 from learngames.errors import InputError, unknown
 from learngames.fitting.catalogue import Wanted, build, builders
 from learngames.fitting.comparison import Fit
-from learngames.fitting.estimation import Estimator, Procedure
+from learngames.fitting.estimation import Estimate, Estimator, Procedure
+from learngames.fitting.model import Model
+from learngames.fitting.panel import Choices
 from learngames.fitting.reading import Reader
 from learngames.games.base import Game
 from learngames.games.sequential import SequentialGame
@@ -93,24 +95,38 @@ def fit(
     """
     options = more | {"subject": subject, "round": round, "choice": choice, "payoff": payoff}
     options |= {"opponent": opponent, "role": role, "pooled": pooled, "method": method}
-    reader, procedure = _split(options | {"folds": folds, "bootstrap": bootstrap})
-    wanted, threads, stop = builders(models), count_workers(workers), Stop()
+    options |= {
+        "folds": folds,
+        "bootstrap": bootstrap,
+        "fixed": fixed or {},
+        "bounds": bounds or {},
+    }
+    reader, procedure = _split(options)
+    wanted, threads = builders(models), count_workers(workers)
     choices = reader.read(data, None if game is None else _as_game(game))
     if procedure.bootstrap and min(len(panel.starts) for panel in choices.panels) < 2:
         raise InputError("bootstrap needs at least two subjects in each role")
     jobs = []
     for group in [choices] if procedure.pooled else map(choices.only, choices.panels):
-        built, left_out = build(wanted, group, fixed or {}, bounds or {})
-        jobs += [
-            (Estimator(each, group, procedure, stop.heed), name) for name, each in built.items()
-        ]
+        built, left_out = build(wanted, group, procedure.fixed, procedure.bounds)
+        jobs += [(name, model, group) for name, model in built.items()]
     if models is not None and left_out:
-        raise InputError(
-            "; ".join(f"{name} cannot be fitted: {why}" for name, why in left_out.items())
-        )
+        name, reason = next(iter(left_out.items()))
+        raise InputError(f"{name} cannot be fitted: {reason}")
+    return Fit(choices, _estimate_all(jobs, procedure, threads), left_out)
+
+
+def _estimate_all(
+    jobs: list[tuple[str, Model, Choices]], procedure: Procedure, threads: int
+) -> list[Estimate]:
+    def estimate(name: str, model: Model, choices: Choices) -> Estimate:
+        return Estimator(model, choices, procedure, stop.heed).estimate(name)
+
+    stop, slowest_first = Stop(), sorted(range(len(jobs)), key=lambda k: -len(jobs[k][1].ranges))
     with ThreadPoolExecutor(threads) as pool:
         try:
-            return Fit(choices, list(pool.map(lambda job: job[0].estimate(job[1]), jobs)), left_out)
+            futures = {k: pool.submit(estimate, *jobs[k]) for k in slowest_first}
+            return [futures[k].result() for k in range(len(jobs))]
         finally:
             stop.set()
 

@@ -12,7 +12,7 @@ from pydantic import Field, field_validator, model_validator
 from learngames.analysis.quantal_response import is_bimatrix, is_symmetric, payoff_matrices
 from learngames.errors import InputError
 from learngames.fitting.coding import Decoder, game_roles
-from learngames.fitting.column import Column, as_text, key
+from learngames.fitting.column import Column, as_text, key, restored
 from learngames.fitting.panel import Choices, Panel
 from learngames.fitting.sheet import Sheet, read_sheet
 from learngames.games.base import Game
@@ -205,7 +205,7 @@ def _number_subjects(identity: list[Column]) -> tuple[NDArray[np.intp], pd.DataF
         _, first, subjects = np.unique(combined, return_index=True, return_inverse=True)
     if len(first) > MAX_SUBJECTS:
         raise InputError(f"the data has {len(first):,} subjects; the limit is {MAX_SUBJECTS:,}")
-    return subjects, pd.DataFrame({c.title: list(map(c.text, first)) for c in columns})
+    return subjects, pd.DataFrame({c.title: restored(list(map(c.text, first))) for c in columns})
 
 
 def _refuse_repeats(rounds: Column, order: NDArray[np.intp], keys: NDArray[Any]) -> None:

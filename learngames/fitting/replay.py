@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from learngames.agents.learners import Learners, Visit
 from learngames.agents.rule import Rule
 from learngames.fitting.panel import Panel
-from learngames.ops import Value, log, total, where
+from learngames.ops import Value, log, maximum, total, where
 from learngames.simd.compiler import compile_program, native_width, run_task
 from learngames.simd.lanes import F64, I32
 from learngames.simd.program import Program
@@ -22,6 +22,7 @@ LOG_LIKELIHOOD, DEVIATION = range(2)
 
 _ROLE = "own"
 _ENTRY = 3  # the numbers of one choice: action, payoff, and where its forgone payoffs start
+_LEAST_CHANCE = 1e-300  # a plain weight that has underflowed must not make the score infinite
 _MOST_GROUPS = 16  # a batch of them stays in the first-level cache
 
 
@@ -152,13 +153,13 @@ def _trace(program: Program, rule: Rule, panel: Panel, shared: NDArray[np.float6
 
 
 def _score(weights: Row, logarithms: Row | None, action: Value) -> tuple[Value, Value]:
-    """A choice's log probability, exact even where its weight underflows, and its deviation."""
+    """A choice's log probability, exact for exponential weights, and its deviation."""
     chosen = Row(weights.program, weights.size, lambda other: action == other)
     mass = total(weights)
     scale = 1 / mass
     errors = weights * scale - where(chosen, 1.0, 0.0)
     if logarithms is None:
-        log_probability = log(total(where(chosen, weights, 0.0)) * scale)
+        log_probability = log(maximum(total(where(chosen, weights, 0.0)) * scale, _LEAST_CHANCE))
     else:
         log_probability = total(where(chosen, logarithms, 0.0)) - log(mass)
     return log_probability, total(errors * errors)

@@ -94,7 +94,9 @@ def _from_workbook(path: Path, wanted: set[str], chosen: str | None) -> Sheet:
         if chosen is not None and chosen not in book.sheet_names:
             raise InputError(f"{path} has no sheet {chosen!r}; its sheets are {book.sheet_names}")
         tables = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for name in (book.sheet_names if chosen is None else [chosen])
         }
     matches = {name: _find_header(rows, wanted)[0] for name, rows in tables.items()}

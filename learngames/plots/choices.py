@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _MOST_POINTS = 25
 
 
-def choice_frequencies(
+def plot_choice_frequencies(
     fits: Fit,
     model: str | None = None,
     role: str | None = None,
@@ -44,7 +44,7 @@ def choice_frequencies(
     >>> import learngames as lg
     >>> game = lg.Centipede(strategy_method=True)
     >>> choices = lg.simulate_choices(game, lg.ErevRoth.rps(), subjects=20, rounds=50)
-    >>> ax = choice_frequencies(lg.fit(choices, game, models="rps", folds=0), role="first")
+    >>> ax = plot_choice_frequencies(lg.fit(choices, game, models="rps", folds=0), role="first")
     """
     if block is not None and block < 1:
         raise InputError(f"block should be at least 1 (got {block})")
@@ -87,7 +87,7 @@ def choice_figure(fits: Fit, models: Sequence[str] | None = None) -> Figure:
     figure, grid = new_figure(len(roles), len(shown), squeeze=False, figsize=size)
     for role, row in zip(roles, grid, strict=True):
         for model, ax in zip(shown, row, strict=True):
-            choice_frequencies(fits, model, role, ax=ax)
+            plot_choice_frequencies(fits, model, role, ax=ax)
         for ax in row:
             ax.set_ylim(0, max(each.get_ylim()[1] for each in row))
         for ax in row[:-1]:
