@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from learngames.agents.agent import Agent
-from learngames.agents.policy_table import policy_table
+from learngames.agents.policy_table import one_policy_table
 from learngames.agents.protocol import Learner, legal_action
 from learngames.errors import InputError
 from learngames.player import Player
@@ -72,6 +72,11 @@ class Guest:
         self.feedback = getattr(learner.rule if self._is_ours else learner, "feedback", None)
         if self.feedback == "values":
             raise InputError(f"give {player.name} the rule itself, not an Agent that follows it")
+        if self._is_ours and learner.player.shape != player.shape:
+            raise InputError(
+                f"{player.name} has a policy of shape {player.shape}, but its Agent was made for "
+                f"{learner.player.name}, with {learner.player.shape}"
+            )
 
     def act(self, observation: Any) -> Any:
         self.awaits_payoff = True
@@ -88,10 +93,7 @@ class Guest:
         shown = getattr(self.learner, "policy", None)
         if shown is None:
             return self._estimate()
-        table = policy_table(shown, self.player.shape, self.player.name)
-        if table.ndim > 2:
-            raise InputError(f"{self.player.name}'s policy should be one table, not {table.shape}")
-        return table
+        return one_policy_table(shown, self.player.shape, self.player.name)
 
     def weights(self, upcoming: bool = False) -> NDArray[Any]:
         return self.learner.weights(upcoming) if self._is_ours else self.policy

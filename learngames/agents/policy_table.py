@@ -42,6 +42,16 @@ def policy_table(policy: Any, shape: tuple[int, int], owner: str) -> NDArray[np.
     return table / np.where(np.abs(totals - 1) > 1e-12, totals, 1)[..., None]
 
 
+def one_policy_table(policy: Any, shape: tuple[int, int], owner: str) -> NDArray[np.float64]:
+    table = policy_table(policy, shape, owner)
+    if table.ndim > 2:
+        raise InputError(
+            f"{owner}'s policy should be one table of shape {shape}, such as one run's "
+            f"(got shape {table.shape})"
+        )
+    return table
+
+
 def accepts(function: Any, count: int) -> bool:
     """Whether the function can be called with so many arguments."""
     try:
@@ -54,7 +64,12 @@ def accepts(function: Any, count: int) -> bool:
 
 
 def _row(policy: Any, observation: int, actions: int, owner: str) -> NDArray[np.float64]:
-    name, given = f"{owner}'s policy({observation})", policy(observation)
+    name = f"{owner}'s policy({observation})"
+    try:
+        given = policy(observation)
+    except Exception as error:
+        error.add_note(f"A function of one argument is a policy, so this was called as {name}.")
+        raise
     row = _numbers(given, name)
     if row.shape not in ((actions,), (1, actions)):
         raise InputError(

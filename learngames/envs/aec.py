@@ -71,9 +71,10 @@ class GameEnv(AECEnv[str, Any, Any]):
         self._matches, self._thresholds = game.matches, game.thresholds
         self._reseats = game.matches > 1 or game.edges is not None
         # Copying these at each reset is several times faster than building them.
-        self._zeros, self._no_payoffs, self._nobody, self._everybody = (
-            dict.fromkeys(self.players, value) for value in (0, 0.0, False, True)
-        )
+        self._zeros = dict.fromkeys(self.players, 0)
+        self._no_payoffs = dict.fromkeys(self.players, 0.0)
+        self._nobody = dict.fromkeys(self.players, False)
+        self._everybody = dict.fromkeys(self.players, True)
         self._nature: Nature | None = None
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
@@ -103,6 +104,14 @@ class GameEnv(AECEnv[str, Any, Any]):
 
     def observe(self, agent: str) -> Any:
         return self._encode[agent](self._seen[agent])
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if not self.agents:
+            raise InputError(NOT_STARTED)
+        agent = self.agent_selection
+        observation = self.observe(agent) if observe else None
+        ends = self.terminations[agent], self.truncations[agent]
+        return observation, self._cumulative_rewards[agent], *ends, self.infos[agent]
 
     def step(self, action: Any) -> None:
         if not self.agents:
@@ -142,7 +151,7 @@ class GameEnv(AECEnv[str, Any, Any]):
         return {name: value for name, value in vars(self).items() if name != "_play"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__.update(state)
         if self._nature is not None:  # a generator cannot be copied, so its match is played again
             self._play = self._retell()[0]
 

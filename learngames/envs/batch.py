@@ -14,10 +14,11 @@ from learngames.envs.paused_match import ENDED, PLAY, WEIGH, PausedMatch, stream
 from learngames.errors import InputError
 from learngames.games.base import Game
 from learngames.player import Player
-from learngames.simd.compiler import compile_program, run_task
+from learngames.simd.compiler import compile_program, jit, run_task
 from learngames.simd.streams import first_states
 
 MAX_BYTES = 2**32
+_GROUPS_AT_ONCE = 4
 
 
 class Batch:
@@ -61,6 +62,9 @@ class Batch:
             self._actions[: self._count] = actions
             self._write("action", self._actions)
         self._run(PLAY, actions is not None)
+        for role, rule in self._others.items():
+            if f"{role} faults" in self._layout.fields and self._read(f"{role} faults", bool).any():
+                to_policy(np.full(1, np.nan), rule)  # raises, naming the rule's line
 
     def observations(self) -> NDArray[np.int64]:
         return self._read("observation", np.int64).ravel()
@@ -81,7 +85,7 @@ class Batch:
         return to_policy(self._read(f"{role} weights", np.float64).reshape(shape), rule)
 
     def _run(self, task: int, flag: bool) -> None:
-        run_task(self._address, self._work, self._shared, self._groups, task, int(flag), 0, 0.0)
+        _run_in_parts(self._address, self._work, self._shared, self._groups, task, int(flag))
 
     def _read(self, name: str, dtype: Any) -> NDArray[Any]:
         copy = self._field(name).astype(dtype, order="C")
@@ -100,3 +104,11 @@ class Batch:
 
     def __getstate__(self) -> Any:
         raise TypeError("a vector environment cannot be copied or pickled: make another")
+
+
+@jit
+def _run_in_parts(address: int, work: Any, shared: Any, groups: int, task: int, flag: int) -> None:
+    """A few groups go through all stages together, so that their memory stays in the cache."""
+    for first in range(0, groups, _GROUPS_AT_ONCE):
+        part = work[first * (len(work) // groups) :]
+        run_task(address, part, shared, min(_GROUPS_AT_ONCE, groups - first), task, flag, 0, 0.0)

@@ -66,9 +66,9 @@ class GymEnv(gymnasium.Env[Any, Any]):
         game: Game,
         role: str,
         others: Any,
-        member: int = 0,
-        one_hot: bool = False,
-        render_mode: str | None = None,
+        member: int,
+        one_hot: bool,
+        render_mode: str | None,
     ) -> None:
         self._assigned = assign_others(game, role, member, others)
         self.game, self.player, self.render_mode = game, game.player(role, member), render_mode
@@ -82,7 +82,7 @@ class GymEnv(gymnasium.Env[Any, Any]):
         settings = {"game": game, "role": role, "others": others, "member": member}
         self.spec = EnvSpec(
             f"learngames/{self._env.metadata['name'].rpartition('_')[0]}-v{game.version}",
-            entry_point=GymEnv,
+            entry_point=f"{__name__}:gym_env",
             nondeterministic=not all(isinstance(a, FixedPolicy) for a in self._assigned.values()),
             kwargs=settings | {"one_hot": one_hot, "render_mode": render_mode},
         )
@@ -113,6 +113,8 @@ class GymEnv(gymnasium.Env[Any, Any]):
         super().reset(seed=number if seeded else None)
         if self._cast is None:
             self._cast = Cast(self._env, self._assigned, number, run, absent=self.player.name)
+            learners = self._cast.learners.values()
+            self._unproven = [a for a in learners if isinstance(a, Agent) and not a.rule.built_in()]
         elif self._running:
             self._abandon(self._cast)
         if seeded:
@@ -138,6 +140,8 @@ class GymEnv(gymnasium.Env[Any, Any]):
 
     def _let_others_play(self, cast: Cast) -> None:
         cast.play()
+        for learner in self._unproven:
+            learner.policy  # noqa: B018 (raises if its weights were ever no probabilities)
         observation, payoff, done, _, _ = self._env.last()
         self._payoff += payoff
         if done:

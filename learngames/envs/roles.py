@@ -4,9 +4,11 @@ import reprlib
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 from learngames.agents.fixed import FixedPolicy
 from learngames.agents.outside import Outside, is_learner
-from learngames.agents.policy_table import accepts
+from learngames.agents.policy_table import accepts, one_policy_table
 from learngames.agents.protocol import Learner
 from learngames.agents.rule import Rule
 from learngames.errors import InputError
@@ -22,17 +24,7 @@ def assign_roles(
     if not isinstance(agents, Mapping):
         agents = dict.fromkeys(roles, agents)
     check_roles(game, agents, roles, argument, "rule")
-    assigned = {role: _recognise(agents[role], f"{argument}: {role}") for role in roles}
-    for role, agent in assigned.items():
-        if isinstance(agent, Rule):
-            check_rule(game, role, agent)
-    replying = [a for a in assigned.values() if isinstance(a, Rule) and a.feedback == "values"]
-    if len(replying) > 1:
-        raise InputError(
-            f"{argument}: {type(replying[0]).__name__} replies to the other player's policy, so "
-            "only one role can follow it"
-        )
-    return assigned
+    return {role: _recognise(agents[role], game, role, argument) for role in roles}
 
 
 def assign_others(game: Game, role: str, member: int, others: Any) -> dict[str, Any]:
@@ -47,14 +39,23 @@ def assign_others(game: Game, role: str, member: int, others: Any) -> dict[str, 
                 f"others: {type(agent).__name__} replies to your policy, which an environment "
                 'cannot see; use simulate(engine="env") with a learner that has a `policy`'
             )
+    check_rules(game, assigned)
     return assigned
 
 
-def check_rule(game: Game, role: str, rule: Rule) -> None:
-    """Refuse a rule that this role of the game cannot follow, with the reason."""
-    check_feedback(game, type(rule).__name__, rule.feedback)
-    for player in game.players[role]:
-        rule.check(player)
+def check_rules(game: Game, assigned: Mapping[str, Any]) -> None:
+    """Refuse a rule that its role in the game cannot follow, with the reason."""
+    rules = {role: rule for role, rule in assigned.items() if isinstance(rule, Rule)}
+    for role, rule in rules.items():
+        check_feedback(game, type(rule).__name__, rule.feedback)
+        for player in game.players[role]:
+            rule.check(player)
+    replying = [type(rule).__name__ for rule in rules.values() if rule.feedback == "values"]
+    if len(replying) > 1:
+        raise InputError(
+            f"agents: {replying[0]} replies to the other player's policy, so only one role can "
+            "follow it"
+        )
 
 
 def check_feedback(game: Game, name: str, feedback: str | None) -> None:
@@ -70,7 +71,8 @@ def check_feedback(game: Game, name: str, feedback: str | None) -> None:
         )
 
 
-def _recognise(agent: Any, place: str) -> Rule | Outside:
+def _recognise(agent: Any, game: Game, role: str, argument: str) -> Rule | Outside:
+    place = f"{argument}: {role}"
     if isinstance(agent, Rule):
         return agent
     if isinstance(agent, Outside):  # from an earlier result
@@ -79,16 +81,22 @@ def _recognise(agent: Any, place: str) -> Rule | Outside:
         raise InputError(f"{place} needs {agent.__name__}(), with the brackets")
     if is_learner(agent) or callable(agent) and accepts(agent, 2):
         return Outside(agent)
-    if isinstance(agent, list | tuple):
-        return FixedPolicy(table=agent)
-    if hasattr(agent, "__array__"):
-        return FixedPolicy(table=agent.__array__())
     if isinstance(agent, type) and issubclass(agent, Learner):
         raise InputError(
             f"{place}: {agent.__name__} cannot be called with (player, rng); pass an object of "
             f"the class, or a factory such as lambda player, rng: {agent.__name__}(...)"
         )
+    if isinstance(agent, list | tuple) or hasattr(agent, "__array__") or _is_function(agent):
+        table = one_policy_table(agent, game.player(role).shape, role)
+        # A single row stays one, so that a sweep can change the number of observations.
+        given: Any = table if callable(agent) else np.asarray(agent, float)
+        return FixedPolicy(table=given)
     raise InputError(
         f"{place} needs a rule such as SoftmaxQ(), a table, an object with act(observation) and "
         f"learn(payoff), or a factory make(player, rng) of such objects (got {reprlib.repr(agent)})"
     )
+
+
+def _is_function(agent: Any) -> bool:
+    """Whether it can be a function from an observation to probabilities."""
+    return callable(agent) and not isinstance(agent, type) and accepts(agent, 1)

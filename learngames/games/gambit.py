@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from learngames.errors import InputError
 from learngames.games.base import Game
@@ -55,7 +55,7 @@ def write_gambit(game: Game, path: str | PathLike[str]) -> None:
     path.write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
-def fractions(numbers: NDArray[np.float64]) -> NDArray[np.object_]:
+def fractions(numbers: ArrayLike) -> NDArray[np.object_]:
     """The fractions that these floats stand for. Floats apart by rounding alone get the same."""
     distinct, places = np.unique(numbers, return_inverse=True)
     scale = min(float(np.abs(distinct).max()), 1.0)
@@ -68,7 +68,7 @@ def fractions(numbers: NDArray[np.float64]) -> NDArray[np.object_]:
             exact.append(exact[-1])
         else:
             exact.append(_simplest(number, slack))
-    return np.array(exact, object)[places].reshape(numbers.shape)
+    return np.array(exact, object)[places].reshape(np.shape(numbers))
 
 
 def _simplest(number: float, slack: float) -> Fraction:

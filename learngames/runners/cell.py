@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 from learngames.agents.outside import Outside
-from learngames.envs.roles import assign_roles
+from learngames.envs.roles import assign_roles, check_rules
 from learngames.errors import InputError
 from learngames.games.base import Game
 from learngames.games.checks import check_game
@@ -26,6 +26,7 @@ class Cell:
         """Give one rule to every role, or each role its own rule, table or learners."""
         check_game(game)
         cell = cls(game, assign_roles(game, agents))
+        check_rules(game, cell.agents)
         for role, agent in cell.agents.items():
             if isinstance(agent, Outside):
                 _check_outside(role, agent, options)

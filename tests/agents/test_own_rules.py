@@ -118,6 +118,19 @@ def test_a_mistake_is_pointed_at(old, new, line, hint, engine, tmp_path):
         after_one_round(load(tmp_path, old, new)["Mine"](), engine)
 
 
-def test_negative_weights_are_refused(tmp_path):
-    with pytest.raises(ValueError, match=r"Mine\.weight.*none negative"):
-        after_one_round(load(tmp_path, WEIGHT, "return -exp(values)")["Mine"]())
+def test_weights_that_are_negative_for_a_while_are_refused(tmp_path):
+    rule = load(tmp_path, WEIGHT, "return where(period == 2, -1.0, 1.0) + 0 * values")["Mine"]()
+
+    def step_thrice(env, action):
+        for _ in range(3):
+            env.reset()
+            env.step(action)
+
+    for play in (
+        lambda: lg.simulate(GAME, rule, periods=3, lanes=1),
+        lambda: lg.simulate(GAME, rule, periods=3, engine="env"),
+        lambda: step_thrice(lg.gym_env(GAME, "column", rule), 0),
+        lambda: step_thrice(lg.gym_vector_env(GAME, "column", rule, 2), [0, 0]),
+    ):
+        with pytest.raises(ValueError, match=r"Mine\.weight.*none negative"):
+            play()

@@ -187,13 +187,15 @@ def test_each_copy_of_the_vector_env_is_a_single_env(game, role, others, mode):
 
 def test_vector_wrappers_count_every_episode():
     game = lg.CheapTalk(bias=0)
-    envs = RecordEpisodeStatistics(lg.gym_vector_env(game, "receiver", np.eye(6), 5, one_hot=True))
+    envs = RecordEpisodeStatistics(
+        lg.gym_vector_env(game, "receiver", np.eye(6), 150, one_hot=True)
+    )
     observations, _ = envs.reset(seed=0)
     for _ in range(4):
         assert observations in envs.observation_space
         observations, payoffs, *_ = envs.step(2 * observations["observation"].argmax(axis=1))
         assert not payoffs.any()
-    assert envs.episode_count == 20
+    assert envs.episode_count == 600
 
 
 def test_the_vector_env_refuses_bad_input():

@@ -148,6 +148,18 @@ def test_a_best_response_reads_an_outside_policy():
     assert result.policies["receiver"][0].argmax(axis=1).tolist() == [0, 2, 4, 6, 8, 10]
 
 
+def test_a_function_of_the_observation_is_a_fixed_policy():
+    agents = {"sender": lambda state: np.eye(6)[5 - state], "receiver": QUICK}
+    np.testing.assert_array_equal(
+        play(lg.CheapTalk(), agents).policies["sender"][0], np.eye(6)[::-1]
+    )
+
+
+def test_an_agent_made_for_another_role_is_refused():
+    with pytest.raises(ValueError, match="made for sender_0"):
+        play(lg.CheapTalk(), lg.Agent(QUICK, lg.CheapTalk().player("sender")))
+
+
 def changed(**attributes):
     coin = Coin(random.Random())
     vars(coin).update(attributes)
@@ -163,7 +175,9 @@ def changed(**attributes):
         (Coin, {}, r"Coin cannot be called with \(player, rng\)"),
         (lg.SoftmaxQ, {}, r"SoftmaxQ\(\), with the brackets"),
         (object(), {}, r"act\(observation\) and learn\(payoff\)"),
-        (lambda observation: 0, {}, "factory"),
+        (lambda observation: 0, {}, "a probability for each of 6 actions"),
+        (lambda: Diary, {}, "factory"),
+        (np.full((1, 6, 6), 1 / 6), {}, "one run's"),
         (lambda player, rng: None, {}, "should give an object"),
         (changed(act=lambda observation: 6), {}, "sender_0.*from 0 to 5"),
         (changed(act=lambda observation: 1.0), {}, "whole number"),
