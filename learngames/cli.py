@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs, so that ``--help`` is quick."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -190,6 +192,7 @@ app.command(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """A user's mistake or a failing disk gets one line, and no traceback."""
+    atexit.register(gc.freeze)  # a last collection of numba's objects would hold up the exit
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe has no Greek letters
     try:

@@ -92,9 +92,12 @@ class Sweep:
         """Like `policies`, with an axis for the recorded periods after that of the runs."""
         return self._by_role(pieces.HISTORY)
 
-    def cells(self) -> Iterator[tuple[Settings, Result]]:
-        """Each cell's swept values and its result, with few cells in memory at a time."""
-        return self._results(self._cells)
+    def cells(self, policies: bool = True) -> Iterator[tuple[Settings, Result]]:
+        """Each cell's swept values and its result, with few cells in memory at a time.
+
+        It is quicker without `policies`, which leaves a result's policies and history empty.
+        """
+        return self._results(self._cells, policies)
 
     def cell(self, values: Mapping[str, Any]) -> Result:
         """The result of the one cell that has these swept values, such as {"game.bias": 0.1}."""
@@ -162,9 +165,19 @@ class Sweep:
             }
             held = {path: arrays for path, arrays in held.items() if last_use[path] is not cell}
 
-    def _results(self, cells: Sequence[StoredCell]) -> Iterator[tuple[Settings, Result]]:
-        prefixes = None, pieces.POLICY, pieces.CURVE, pieces.HISTORY
-        readers = [self._read(prefix, cells) for prefix in prefixes]
+    def _results(
+        self, cells: Sequence[StoredCell], with_policies: bool = True
+    ) -> Iterator[tuple[Settings, Result]]:
+        recorded = any(cell.manifest.options["record"] for cell in cells)
+        wanted = {
+            None: True,
+            pieces.POLICY: with_policies,
+            pieces.CURVE: recorded,
+            pieces.HISTORY: recorded and with_policies,
+        }
+        readers = [
+            self._read(p, cells) if read else ({} for _ in cells) for p, read in wanted.items()
+        ]
         classes = self._classes or known_classes()
         for cell in cells:
             columns, policies, curves, history = map(next, readers)

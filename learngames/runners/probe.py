@@ -42,7 +42,7 @@ def probe(cell: Cell, options: Options) -> Probe:
         if array.dtype.kind in "biuf"
     }
     kinds = [type(part) for part in parts(cell.game, cell.agents).values()]
-    built_in = all(kind.__module__.startswith("learngames.") for kind in kinds)
+    built_in = all(kind.built_in() for kind in kinds)
     return Probe(
         settings=plain(describe(cell.game, cell.agents)),
         versions={label(kind): getattr(kind, "version") for kind in kinds},  # noqa: B009

@@ -29,6 +29,14 @@ def test_each_cell_equals_its_own_simulation(tmp_path):
         assert np.array_equal(stored.policies["sender"][3 * position], alone.policies["sender"][0])
 
 
+def test_cells_can_leave_out_their_policies(tmp_path):
+    stored = small_sweep(tmp_path, record=[100])
+    for (_, light), (_, full) in zip(stored.cells(policies=False), stored.cells(), strict=True):
+        assert light.table.equals(full.table)
+        assert light.curves.equals(full.curves)
+        assert light.policies == light.history == {}
+
+
 def test_runs_stop_where_they_would_alone(tmp_path):
     stored = small_sweep(tmp_path, {"agents.decay": [1e-3, 2e-3]}, periods=None, window=500)
     alone = lg.simulate(lg.CheapTalk(), lg.SoftmaxQ(decay=2e-3), runs=3, seed=7, window=500)
