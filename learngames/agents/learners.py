@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from learngames.agents.asking import ask_row, ask_start
 from learngames.agents.outcome import Outcome, is_played
 from learngames.agents.rule import Rule
-from learngames.agents.sampling import sample
+from learngames.agents.sampling import in_float32, sample
 from learngames.ops import Value, maximum, minimum, softmax, total, where
 from learngames.player import Player
-from learngames.simd.lanes import I32, Lanes, as_lanes
+from learngames.simd.lanes import F32, I32, Lanes, as_lanes
 from learngames.simd.program import Program
 from learngames.simd.rows import Row
 from learngames.simd.streams import Streams, first_states, uniforms
@@ -105,7 +105,9 @@ class Learners:
         row = self.row(member, observation)
         stored, values = self.read(row, period - 1)
         weights = self.weights(values, period)
-        with self.program.floats(self.dtype):
+        narrow = weights.logarithm is not None and self.dtype != F32
+        with self.program.floats(F32 if narrow else self.dtype):
+            weights = in_float32(weights) if narrow else weights
             action = sample(weights, self._streams.draw(member, reached))
             if not self.rule.built_in():
                 self._note_faults(weights, member, reached)

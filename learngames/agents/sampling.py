@@ -1,11 +1,23 @@
 """Drawing an action in proportion to its weight."""
 
+import math
+
 from learngames.ops import Value
-from learngames.simd.lanes import I32, Lanes, as_lanes, integer_like
+from learngames.simd.elementary import exp2_nonpositive
+from learngames.simd.lanes import F32, I32, Lanes, as_lanes, integer_like
 from learngames.simd.program import UNROLL_LIMIT
-from learngames.simd.rows import Row
+from learngames.simd.rows import Row, entrywise
 from learngames.simd.streams import to_uniform
 from learngames.simd.tables import Buffer
+
+
+def in_float32(exponential: Row) -> Row:
+    """Weights that peak at 1, at the precision that a draw needs, which is three times as fast."""
+    program, logarithm = exponential.program, exponential.logarithm
+    exponents = entrywise(lambda x: as_lanes(program, x, F32) * math.log2(math.e), logarithm)
+    return Row(
+        program, exponential.size, entrywise(exp2_nonpositive, exponents.now()).at, logarithm
+    )
 
 
 def sample(weights: Row, draw: Lanes) -> Lanes:

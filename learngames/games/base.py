@@ -185,7 +185,9 @@ class Game(Parameters):
 
     @cached_property
     def thresholds(self) -> dict[str, list[int]]:
-        return {name: cumulative_thresholds(chances) for name, chances in self.lotteries.items()}
+        return {
+            name: cumulative_thresholds(name, chances) for name, chances in self.lotteries.items()
+        }
 
     @cached_property
     def adjacency(self) -> NDArray[np.bool]:

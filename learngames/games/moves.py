@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from learngames.errors import InputError
 from learngames.ops import Value
 from learngames.simd.lanes import I32, I64, Lanes
 from learngames.simd.streams import DRAW_BITS
@@ -52,8 +53,10 @@ Move: TypeAlias = Choice | Chance | Pick
 Play: TypeAlias = Generator[Move, Value, Sequence[Value]]
 
 
-def cumulative_thresholds(probabilities: NDArray[np.float64]) -> list[int]:
+def cumulative_thresholds(name: str, probabilities: NDArray[np.float64]) -> list[int]:
     """The highest draw that gives each outcome but the last."""
+    if not (np.min(probabilities) >= 0 and abs(np.sum(probabilities) - 1) < 1e-9):
+        raise InputError(f"lottery {name!r} should have probabilities that sum to 1")
     return [round(share * 2**DRAW_BITS) - 1 for share in np.cumsum(probabilities)[:-1].tolist()]
 
 

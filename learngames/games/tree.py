@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from learngames.errors import InputError
+from learngames.errors import InputError, unknown
 from learngames.games.moves import Chance, Choice, Move
 from learngames.games.prospects import ON_PATH, Policies, Prospects, conditional, mix
 
@@ -37,6 +37,11 @@ def leaves(game: Game, members: Sequence[int] | None = None) -> Leaves:
             for answer in (None, *answers):
                 moves.append(play.send(answer))
         except StopIteration as end:
+            if not isinstance(end.value, list | tuple) or len(end.value) != len(game.seats):
+                raise InputError(
+                    f"{type(game).__name__}.play should return a payoff for each of its "
+                    f"{len(game.seats)} seats"
+                ) from None
             payoffs = np.array(
                 [np.broadcast_to(payoff, chance.shape) for payoff in end.value], float
             )
@@ -51,12 +56,14 @@ def leaves(game: Game, members: Sequence[int] | None = None) -> Leaves:
         answer = np.arange(len(parent)) - (np.cumsum(branches) - branches)[parent]
         answers, chance = np.vstack([answers[:, parent], answer]), chance[parent]
         if isinstance(move, Chance):
-            chance = chance * game.lotteries[move.name][answer]
+            chance = chance * np.asarray(game.lotteries[move.name])[answer]
         elif not isinstance(move, Choice):
             chance = chance / branches[parent]
 
 
 def _branches(game: Game, move: Move) -> NDArray[np.int_] | int:
+    if isinstance(move, Chance) and move.name not in game.thresholds:
+        raise InputError(unknown("lottery", move.name, game.thresholds))
     if not isinstance(move, Choice):
         return len(game.lotteries[move.name]) if isinstance(move, Chance) else move.count
     name = game.seats[move.seat]
@@ -121,6 +128,12 @@ class Tree:
                 sees, reached, _ = np.broadcast_arrays(move.sees, move.reached, last)
                 before[sees[reached]] = last[reached]
                 levels.append(np.unique(sees[reached]))
+                seen = np.concatenate(levels)
+                if len(set(seen)) < len(seen) or (before[sees] != last)[reached].any():
+                    raise InputError(
+                        f"{self.game.seats[seat]} forgets its own moves: give each of its moves "
+                        "observations of its own, which tell its earlier actions apart"
+                    )
                 last = np.where(reached, 1 + sees * role.actions + answer, last)
         return Sequences(last, before, levels)
 

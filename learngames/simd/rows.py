@@ -37,7 +37,7 @@ class Row(Traced):
     __add__, __radd__ = _operator(operator.add), _operator(operator.add, True)
     __sub__, __rsub__ = _operator(operator.sub), _operator(operator.sub, True)
     __mul__, __rmul__ = _operator(operator.mul), _operator(operator.mul, True)
-    __truediv__, __rtruediv__ = _operator(operator.truediv), _operator(operator.truediv, True)
+    __rtruediv__ = _operator(operator.truediv, True)
     __and__, __rand__ = _operator(operator.and_), _operator(operator.and_, True)
     __or__, __ror__ = _operator(operator.or_), _operator(operator.or_, True)
     __lt__, __le__ = _operator(operator.lt), _operator(operator.le)
@@ -45,6 +45,11 @@ class Row(Traced):
     __eq__, __ne__ = _operator(operator.eq), _operator(operator.ne)
     __neg__, __abs__ = _operator(operator.neg), _operator(abs)
     __invert__ = _operator(lambda entry: entry == 0)
+
+    def __truediv__(self, divisor: Value) -> Row:
+        if isinstance(divisor, Lanes):
+            return self * (1 / divisor)  # one slow division, and not one for each action
+        return entrywise(operator.truediv, self, divisor)
 
     def __len__(self) -> int:
         return self.size
