@@ -62,9 +62,7 @@ class Fit:
             if each.without_effect:
                 title = ", role ".join(_title(each).values())
                 names = " or ".join(each.without_effect)
-                notes.append(
-                    f"{title}: the fit does not depend on {names}, so its value is arbitrary."
-                )
+                notes.append(f"{title}: the data does not determine {names}; any value fits alike.")
         if any("tremble" in each.values for each in self.estimates):
             notes.append("A fitted tremble serves the likelihood alone: qdm is scored without it.")
         notes += [f"{name} is left out: {reason}." for name, reason in self.left_out.items()]

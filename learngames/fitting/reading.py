@@ -231,7 +231,8 @@ def _summary(panel: Panel) -> str:
     shown = names if len(names) <= 12 else [*names[:6], "...", *names[-2:]]
     return (
         f"{f'Role {panel.role}: ' if panel.role else ''}{len(panel.actions):,} choices by "
-        f"{len(panel.starts):,} subjects, among {len(names)} strategies ({', '.join(shown)})."
+        f"{len(panel.starts):,} subject{'s' * (len(panel.starts) > 1)}, "
+        f"among {len(names)} strategies ({', '.join(shown)})."
     )
 
 

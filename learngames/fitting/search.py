@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from functools import cache, cached_property
-from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -92,14 +91,14 @@ class Search:
             return (np.array(nearby) - loss(*smooth)) / steps
 
         # L-BFGS-B would wake the threads of BLAS, whose idling triples the cost of a fit.
-        first, options = start[self._smooth], cast(Any, {"ftol": _SAME, "maxiter": 200})
-        found = minimize(
+        first = start[self._smooth]
+        found = minimize(  # type: ignore[call-overload]
             lambda smooth: loss(*smooth),
             first,
             jac=gradient,
             method="SLSQP",
             bounds=[(0, 1)] * len(first),
-            options=options,
+            options={"ftol": _SAME, "maxiter": 200},
         )
         best = min(found.x, first, key=lambda smooth: loss(*smooth))
         return loss(*best), placed(best)
