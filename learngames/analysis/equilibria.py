@@ -162,11 +162,15 @@ class Equilibria(Sequence[Equilibrium]):
     def _find(self, count: int) -> None:
         self._refuse_listing(count)
         with self._lock:
-            missing = max(count - len(self._found), 0)
-            for blocks, path, payoff in itertools.islice(self._to_come, missing):
-                level = self._levels.setdefault(payoff, len(self._levels))
-                self._positions[blocks] = len(self._found)
-                self._found.append(self._marked(blocks, path, level))
+            try:
+                while len(self._found) < count:
+                    blocks, path, payoff = next(self._to_come)
+                    level = self._levels.setdefault(payoff, len(self._levels))
+                    self._positions[blocks] = len(self._found)
+                    self._found.append(self._marked(blocks, path, level))
+            except BaseException:  # Ctrl-C ends a generator, which would cut the list short
+                self._to_come = itertools.islice(self._search.best_first(), len(self._found), None)
+                raise
 
     def _marked(self, blocks: Blocks, path: list[Node], level: int | None) -> Equilibrium:
         return Equilibrium(blocks, level == 0, level == 1, self.game, self._search, path)

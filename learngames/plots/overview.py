@@ -38,7 +38,7 @@ def overview(sweep: Sweep) -> dict[str, Figure]:
         figures = {"metrics": _panels(metrics, partial(_histogram, table), f"{len(table):,} runs")}
     if sweep.options.get("record", True) and not sweep.curves.empty:
         figures["learning-curves"] = _curves(sweep.curves, sweep.parameters, keys)
-    if keys == ["game.bias"] and is_number(table["game.bias"]):
+    if keys == ["game.bias"] and is_number(table[keys[0]]):
         figures |= _against_equilibria(sweep)
     return figures
 

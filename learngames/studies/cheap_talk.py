@@ -60,7 +60,8 @@ def report(reference: Reference, sweeps: dict[str, Sweep]) -> Report:
             f"Paper: Figure 6 of {PAPER}, at temperature 0.1 and decay 5e-6. Each step's ends are "
             "known to within 0.005. The mode is taken over the runs in equilibrium.",
             f"Authors: means over {reference.runs} runs of their program on this study's schedule "
-            f"({PROGRAM}). Gap: the row's largest difference, in standard errors.",
+            f"({PROGRAM}). Gap: the row's largest difference, in standard errors. They test for "
+            "convergence in every period and we in every 100th, which moves the stopping period.",
         ],
     )
 
@@ -111,7 +112,8 @@ def _beside(comparison: pd.DataFrame, metrics: list[str]) -> pd.DataFrame:
         means = wide[source][metric]
         rounded = means.round().astype(int) if metric == "periods" else means.round(4) + 0.0
         columns[f"{_SHORT_NAMES[metric]} {source}"] = rounded
-    return pd.DataFrame(columns | {"gap": wide["gap"][metrics].abs().max(axis=1).round(1)})
+    gaps = comparison.set_index("metric").loc[metrics].groupby("bias")["gap"]
+    return pd.DataFrame(columns | {"gap": gaps.agg(lambda own: own.abs().max()).round(1)})
 
 
 STUDIES = [

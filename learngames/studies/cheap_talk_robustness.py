@@ -47,33 +47,39 @@ def robustness(sweeps: dict[str, Sweep]) -> Report:
         drawn[f"figure-{number}-{stem}"] = figures.payoffs(by_variant)
         rows += [{"variant": name} | _summary(results) for name, results in by_variant.items()]
     note = (
-        "Shares of the runs at all biases. Optimal, second best: the run reached such an "
-        "equilibrium. Value kept: the share of the optimal equilibrium's gain over babbling that "
-        "the receiver gets, summed over the biases."
+        "Converged, Nash: shares of all runs. The rest is over the biases at which an equilibrium "
+        "beats babbling. Optimal, second best: the share of runs that reached such a partitional "
+        "equilibrium. Value kept: the receiver's gain over babbling, over the optimal one's."
     )
     return Report(drawn, {"Variants of the game": pd.DataFrame(rows).round(3)}, [note, CLAIM])
 
 
 def _summary(results: Sequence[Result]) -> dict[str, float]:
-    cells = []
-    for result in results:
-        equilibria, columns = partition_equilibria(result.game), result.columns
-        optimal = [i for i, each in enumerate(equilibria) if each.is_optimal]
-        second_best = [i for i, each in enumerate(equilibria) if each.is_second_best]
-        babbling = equilibria.babbling.payoffs["receiver"]
-        cells.append(
-            {
-                "converged": columns["converged"].mean(),
-                "Nash": columns["is_nash"].mean(),
-                "optimal": np.isin(columns["equilibrium"], optimal).mean(),
-                "second best": np.isin(columns["equilibrium"], second_best).mean(),
-                "gained": columns["payoff_receiver"].mean() - babbling,
-                "possible": equilibria.optimal.payoffs["receiver"] - babbling,
-            }
-        )
-    means = {name: float(np.mean([cell[name] for cell in cells])) for name in cells[0]}
-    kept = means.pop("gained") / means.pop("possible")
-    return means | {"value kept": kept}
+    cells = pd.DataFrame([_cell_summary(result) for result in results])
+    informative = cells[cells["possible"] > 0].mean()
+    return {
+        "converged": cells["converged"].mean(),
+        "Nash": cells["Nash"].mean(),
+        "optimal": informative["optimal"],
+        "second best": informative["second best"],
+        "value kept": informative["gained"] / informative["possible"],
+    }
+
+
+def _cell_summary(result: Result) -> dict[str, float]:
+    equilibria, columns = partition_equilibria(result.game), result.columns
+    optimal = [index for index, each in enumerate(equilibria) if each.is_optimal]
+    second_best = [index for index, each in enumerate(equilibria) if each.is_second_best]
+    babbling = equilibria.babbling.payoffs["receiver"]
+    possible = equilibria.optimal.payoffs["receiver"] - babbling
+    return {
+        "converged": columns["converged"].mean(),
+        "Nash": columns["is_nash"].mean(),
+        "optimal": float(np.isin(columns["equilibrium"], optimal).mean()),
+        "second best": float(np.isin(columns["equilibrium"], second_best).mean()),
+        "gained": columns["payoff_receiver"].mean() - babbling,
+        "possible": 0 if equilibria.babbling.is_optimal else possible,
+    }
 
 
 def hyperparameters(sweeps: dict[str, Sweep]) -> Report:

@@ -4,6 +4,7 @@ import itertools
 import math
 import pickle
 from fractions import Fraction
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -136,6 +137,19 @@ def test_a_huge_set_is_counted_and_not_listed(n_states):
     for too_many in (iter, lambda e: e[:], lambda e: e[200_000]):
         with pytest.raises(lg.InputError, match="100,000"):
             too_many(equilibria)
+
+
+def test_an_interrupted_listing_goes_on_where_it_stopped(monkeypatch):
+    game = lg.CheapTalk(bias=0)
+    equilibria = lg.partition_equilibria(game)
+    equilibria[2]
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            "learngames.analysis.partition_search._rounded", Mock(side_effect=MemoryError)
+        )
+        with pytest.raises(MemoryError):
+            list(equilibria)
+    assert list(equilibria) == list(lg.partition_equilibria(game))
 
 
 def test_behaves_as_a_sequence():

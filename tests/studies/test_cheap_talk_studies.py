@@ -20,8 +20,8 @@ PUBLISHED = {0.0: 1, 0.02: 0.8710, 0.04: 0.7421, 0.1: 0.5645, 0.15: 0.3552, 0.25
 SAMPLING_ERROR = 4
 
 
-def runs_at(biases, rule):
-    return {bias: lg.simulate(lg.CheapTalk(bias=bias), rule, runs=32) for bias in biases}
+def runs_at(biases, rule, **options):
+    return {bias: lg.simulate(lg.CheapTalk(bias=bias), rule, runs=32, **options) for bias in biases}
 
 
 def joined(results):
@@ -41,7 +41,8 @@ def test_the_modal_information_is_the_papers(baseline):
 
 
 def test_means_are_those_of_the_authors_program(baseline):
-    slides = runs_at([0.0, 0.1, 0.2, 0.3], lg.SoftmaxQ(temperature=1, decay=5e-5))
+    # Runs this short stop measurably sooner unless they are tested as often as the authors' are.
+    slides = runs_at([0.0, 0.1, 0.2, 0.3], lg.SoftmaxQ(temperature=1, decay=5e-5), check_every=1)
     compared = pd.concat(
         [PAPER_SCHEDULE.compare(joined(baseline)), SLIDES_SCHEDULE.compare(joined(slides))]
     )
