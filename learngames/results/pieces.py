@@ -20,7 +20,7 @@ PATTERN = "[0-9a-f]" * 24 + ".parquet"
 POLICY, HISTORY, CURVE = "policy_", "history_", "curve_"
 
 _KEY = b"learngames"
-_TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
+_TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.large_string()}
 
 Span: TypeAlias = tuple[str, int, int]
 """A cell's digest, the first of some consecutive runs, and the run after the last."""
@@ -46,7 +46,9 @@ class Swept(NamedTuple):
         if len(kinds) == 1 and kinds <= _TYPES.keys():
             return cls(list(values), _TYPES[kinds.pop()])
         as_text = functools.partial(json.dumps, ensure_ascii=False)
-        return cls([v if isinstance(v, str | None) else as_text(v) for v in values], pa.string())
+        return cls(
+            [v if isinstance(v, str | None) else as_text(v) for v in values], pa.large_string()
+        )
 
     def column(self, rows: NDArray[np.int_]) -> pa.Array:
         return pa.array(self.values, self.type).take(rows)

@@ -77,8 +77,8 @@ def _outcome(future: Future[tuple[bytes, float]], workers: Workers) -> tuple[byt
         if workers.local or isinstance(error, InputError):
             raise
         raise ConnectionError(
-            f"the workers failed ({type(error).__name__}: {error}). Finished runs are kept, and "
-            "the same command resumes"
+            f"the cluster failed or went away ({error!r}). Finished runs are kept, and the same "
+            "command resumes"
         ) from error
 
 
