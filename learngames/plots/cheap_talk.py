@@ -83,7 +83,7 @@ def plot_modal_information(results: Results, ax: Axes | None = None) -> Axes:
 
     The mode is taken over the runs with ``is_nash``; a bias with none is left blank.
     """
-    game, modal = _by_bias(results, modal_information)
+    game, modal = _by_bias(results, modal_information, policies=True)
     ax = axes_or_new(ax)
     theory = _draw_theory(ax, game, list(modal), "mutual_information")
     name = "noiseless equilibria" if game.noise else "partitional equilibria"
@@ -116,11 +116,11 @@ def modal_information(result: Result) -> float:
 
 
 def _by_bias(
-    results: Results, summarise: Callable[[Result], Summary]
+    results: Results, summarise: Callable[[Result], Summary], policies: bool = False
 ) -> tuple[CheapTalk, dict[float, Summary]]:
     """One of the games, and each result's summary in order of bias."""
     if isinstance(results, Sweep):
-        results = (result for _, result in results.cells())
+        results = (result for _, result in results.cells(policies=policies))
     summaries: dict[float, Summary] = {}
     first = None
     for result in [results] if isinstance(results, Result) else results:

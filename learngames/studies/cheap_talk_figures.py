@@ -1,7 +1,6 @@
 """The figures of "Cheap Talking Algorithms", under the paper's numbers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -22,7 +21,7 @@ POLICY_BIASES = (0.0, 0.025, 0.075, 0.175, 0.375)
 
 def without_policies(sweep: Sweep) -> list[Result]:
     """Each cell's metrics, read once for several figures and small enough to keep."""
-    return [replace(result, policies={}, history={}) for _, result in sweep.cells()]
+    return [result for _, result in sweep.cells(policies=False)]
 
 
 def distance_from_equilibrium(results: Sequence[Result]) -> Figure:
