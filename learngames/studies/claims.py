@@ -4,7 +4,9 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from learngames.results.result import Result
 from learngames.results.sweep import Sweep
@@ -41,6 +43,11 @@ def claims_table(claims: Iterable[Claim]) -> pd.DataFrame:
 
 def by_variant(sweep: Sweep) -> dict[str, Result]:
     return {values["variant"]: result for values, result in sweep.cells()}
+
+
+def recorded(result: Result) -> NDArray[np.int_]:
+    """The periods of its history."""
+    return np.unique(result.curve_columns["period"])
 
 
 def mean_at(result: Result, measure: str, period: int) -> float:

@@ -10,7 +10,7 @@ from learngames.plots.means import plot_learning_curve
 from learngames.plots.style import INK, legend, new_figure
 from learngames.results.result import Result
 from learngames.results.sweep import Sweep
-from learngames.studies.claims import BOUNDS_NOTE, Claim, by_variant, claims_table
+from learngames.studies.claims import BOUNDS_NOTE, Claim, by_variant, claims_table, recorded
 from learngames.studies.study import Report, Study
 
 _VALUE = 11 / 3
@@ -28,7 +28,7 @@ def report(sweeps: dict[str, Sweep]) -> Report:
 
 
 def _claims(dominated: Result, saddle: Result, lock_in: dict[str, Result]) -> Iterator[Claim]:
-    periods, third_row = _periods(dominated), _third_row(dominated)
+    periods, third_row = recorded(dominated), _third_row(dominated)
     late = periods >= _LATE
     # A sum from the right, since the probability falls between the recorded periods.
     plays = (third_row[:, late][:, 1:] * np.diff(periods[late])).sum(axis=1).min()
@@ -40,10 +40,6 @@ def _claims(dominated: Result, saddle: Result, lock_in: dict[str, Result]) -> It
     claim, locked = "Only a cutoff locks row 3 in", {k: _locked(v)[-1] for k, v in lock_in.items()}
     yield Claim(claim, "runs locked in, cutoff 0.01", locked["cutoff 0.01"], at_least=0.01)
     yield Claim(claim, "runs locked in, no cutoff", locked["no cutoff"], at_most=0)
-
-
-def _periods(result: Result) -> NDArray[np.int_]:
-    return np.unique(result.curve_columns["period"])
 
 
 def _third_row(result: Result) -> NDArray[np.float64]:
@@ -61,7 +57,7 @@ def _locked(result: Result) -> NDArray[np.float64]:
 def _figure(dominated: Result, saddle: Result, lock_in: dict[str, Result]) -> Figure:
     figure, axes = new_figure(2, 2)
     fading, payoff, pure, locking = axes.ravel()
-    periods, rule = _periods(dominated), dominated.agents["row"]
+    periods, rule = recorded(dominated), dominated.agents["row"]
     floor = rule.strength / 3 / (rule.strength + dominated.game.payoff_ranges["row"][1] * periods)
     fading.plot(periods, _third_row(dominated).mean(axis=0), label="mean of runs")
     fading.plot(periods, floor, ":", color=INK, linewidth=1, label="least possible")
@@ -69,10 +65,10 @@ def _figure(dominated: Result, saddle: Result, lock_in: dict[str, Result]) -> Fi
     plot_learning_curve(dominated, "payoff_row", ax=payoff)
     payoff.axhline(_VALUE, color=INK, linestyle=":", linewidth=1, label="value of the game")
     payoff.set(ylabel="row's expected payoff")
-    pure.plot(_periods(saddle), _at_saddle(saddle).mean(axis=0), label="mean of runs")
+    pure.plot(recorded(saddle), _at_saddle(saddle).mean(axis=0), label="mean of runs")
     pure.set(ylabel="P(pure equilibrium)", ylim=(0, 1))
     for name, result in lock_in.items():
-        locking.plot(_periods(result), _locked(result), label=name)
+        locking.plot(recorded(result), _locked(result), label=name)
     locking.set(ylabel="runs locked into the dominated row")
     for ax in axes.ravel():
         ax.set(xscale="log", xlabel="round")

@@ -9,7 +9,7 @@ from learngames.plots.phase import plot_phase_portrait
 from learngames.plots.style import INK, legend, new_figure
 from learngames.results.result import Result
 from learngames.results.sweep import Sweep
-from learngames.studies.claims import BOUNDS_NOTE, Claim, by_variant, claims_table
+from learngames.studies.claims import BOUNDS_NOTE, Claim, by_variant, claims_table, recorded
 from learngames.studies.study import Report, Study
 
 _STEPS = ("large-step", "medium-step", "small-step")
@@ -32,14 +32,10 @@ def report(sweeps: dict[str, Sweep]) -> Report:
     return Report(figures, {"Claims": claims_table(claims)}, [BOUNDS_NOTE])
 
 
-def _periods(result: Result) -> NDArray[np.int_]:
-    return np.unique(result.curve_columns["period"])
-
-
 def _limit(result: Result) -> list[NDArray[np.float64]]:
     """Each role's share of its first action under the replicator, at the recorded periods."""
     start = {role: rule.initial for role, rule in result.agents.items()}
-    path = replicator(result.game, result.agents["row"].step * _periods(result), start)
+    path = replicator(result.game, result.agents["row"].step * recorded(result), start)
     return [shares[:, 0] for shares in path.values()]
 
 
@@ -51,7 +47,7 @@ def _distance(result: Result) -> float:
 def _changes(result: Result) -> tuple[NDArray[np.int_], NDArray[np.float64]]:
     """Some rounds, and how far each moved the row player's probabilities on average."""
     shares = result.history["row"][:, :, 0, 0]
-    return _periods(result)[1::2], np.abs(shares[:, 1::2] - shares[:, ::2]).mean(axis=0)
+    return recorded(result)[1::2], np.abs(shares[:, 1::2] - shares[:, ::2]).mean(axis=0)
 
 
 def _slope(result: Result) -> float:

@@ -247,6 +247,17 @@ def test_cross_refuses_a_step_that_overshoots():
     assert lg.Agent(lg.Cross(step=0.1), lg.Ultimatum().player("proposer")).rounds == 0
 
 
+@pytest.mark.parametrize(
+    ("rule", "payoff"), [(lg.ErevRoth(), -1), (lg.Cross(), 2), (lg.Cross(rescale=True), 2)]
+)
+def test_an_agent_refuses_a_payoff_that_would_break_its_rule(rule, payoff):
+    agent = lg.Agent(rule, player(2))
+    agent.act(0)
+    with pytest.raises(ValueError, match="rescale"):
+        agent.learn(payoff)
+    assert agent.policy.tolist() == [[0.5, 0.5]]
+
+
 def test_rescaling_needs_the_range_of_the_payoffs():
     with pytest.raises(ValueError, match="game_payoffs"):
         lg.Agent(lg.ErevRoth(rescale=True), lg.Player("me", 1, 2, payoffs=(-5, 5)))

@@ -12,7 +12,8 @@ GAMES = {
 }
 
 RULES = {
-    "erev-roth": lg.ErevRoth(
+    "erev-roth": lg.ErevRoth(strength=1, rescale=True),
+    "erev-roth-modified": lg.ErevRoth(
         strength=1,
         cutoff=0.001,
         experimentation=0.05,
