@@ -204,7 +204,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
             f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}"
         )
     except KeyboardInterrupt:
-        print("Stopped. Finished runs are kept, and the same command resumes.", file=sys.stderr)
+        resumes = {"run", "reproduce"} & {*(arguments or sys.argv[1:])[:1]}
+        advice = " Finished runs are kept, and the same command resumes." if resumes else ""
+        print(f"Stopped.{advice}", file=sys.stderr)
         sys.exit(INTERRUPTED)
 
 

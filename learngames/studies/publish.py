@@ -29,16 +29,24 @@ def redraw(folder: Path) -> Report:
 
 def publish(report: Report, folder: Path) -> None:
     """Save the figures as PNG and PDF and the tables as CSV, and print the tables and notes."""
-    for title, frame in report.tables.items():
-        table = frame.reset_index(drop=not any(frame.index.names))
-        stem = re.sub(r"\W+", "-", title.lower())[:_STEM_LENGTH].strip("-")
-        write_table(table, folder / f"{stem}.csv", overwrite=True)
+    tables = {
+        title: frame.reset_index(drop=not any(frame.index.names))
+        for title, frame in report.tables.items()
+    }
+    _save(Report(report.figures, tables), folder)  # first, since `| head` cuts printing short
+    for title, table in tables.items():
         print_table(title, table)
     for note in report.notes:
         print(note)
+    if report.figures:
+        print(f"Figures in {folder}, as PNG and PDF: {', '.join(report.figures)}")
+
+
+def _save(report: Report, folder: Path) -> None:
+    for title, table in report.tables.items():
+        stem = re.sub(r"\W+", "-", title.lower())[:_STEM_LENGTH].strip("-")
+        write_table(table, folder / f"{stem}.csv", overwrite=True)
     for stem, figure in report.figures.items():
         for ending in ("png", "pdf"):
             with atomic(folder / f"{stem}.{ending}") as draft:
                 figure.savefig(draft, format=ending, dpi=_DOTS_PER_INCH)
-    if report.figures:
-        print(f"Figures in {folder}, as PNG and PDF: {', '.join(report.figures)}")
