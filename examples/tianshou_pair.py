@@ -31,7 +31,7 @@ def make_learner(env: PettingZooEnv, horizon: int) -> DQN:
     net = Net(state_shape=shape, action_shape=env.action_space.n, hidden_sizes=[64])
     return DQN(
         policy=DiscreteQLearningPolicy(model=net, action_space=env.action_space),
-        optim=AdamOptimizerFactory(lr=3e-3),
+        optim=AdamOptimizerFactory(lr=1e-2),
         gamma=1.0,
         n_step_return_horizon=horizon,
     )
@@ -55,12 +55,12 @@ def train(game: lg.Game, seed: int, rounds: int, horizon: int = 2) -> pd.Series:
     envs.seed(seed * COPIES)
     learners = {role: make_learner(env, horizon) for role in game.roles}
     pair = MultiAgentOffPolicyAlgorithm(algorithms=list(learners.values()), env=env)
-    buffer = VectorReplayBuffer(2_048, COPIES)
+    buffer = VectorReplayBuffer(1_024, COPIES)
     collector = Collector(pair, envs, buffer, exploration_noise=True)
     collector.reset()
 
     with policy_within_training_step(pair.policy):
-        for epsilon in np.linspace(0.5, 0.05, rounds // COPIES):
+        for epsilon in np.linspace(1.0, 0.05, rounds // COPIES):
             for learner in learners.values():
                 learner.policy.set_eps_training(epsilon)
             collector.collect(n_step=2 * COPIES)
@@ -74,7 +74,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bias", type=float, default=0.0)
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--rounds", type=int, default=8_000)
+    parser.add_argument("--rounds", type=int, default=4_000)
     parser.add_argument("--horizon", type=int, default=2, help="1 shows what goes wrong")
     arguments = parser.parse_args()
     torch.set_num_threads(1)

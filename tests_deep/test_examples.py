@@ -20,7 +20,6 @@ torch.set_num_threads(1)
 def test_deep_learners_clearly_beat_babbling(example, rounds, seed):
     train = runpy.run_path(str(EXAMPLES / f"{example}.py"))["train"]
     scores = train(lg.CheapTalk(bias=0), seed, rounds)
-    print(example, seed, scores.payoff_receiver, scores.mutual_information)
     assert scores.payoff_receiver > BABBLING_PAYOFF / 2
     assert scores.mutual_information > 0.3
 
