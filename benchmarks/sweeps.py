@@ -21,7 +21,7 @@ def swept(over: dict[str, object], runs: int, workers: int = 1) -> float:
         return stored.table["periods"].sum()
 
 
-def full_batch(runs: int = RUNS) -> float:
+def full_batch(runs: int = 1024) -> float:
     return lg.simulate(GAME, RULE, runs=runs, workers=1).table["periods"].sum()
 
 
@@ -31,7 +31,7 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def two_cores(repeats: int = 3) -> None:
+def two_cores(repeats: int = 2) -> None:
     """In elapsed time. Two separate processes show the most that this machine can give."""
     over, ours, limits = {"game.bias": [0.0, 0.1, 0.2, 0.3]}, [], []
     with ProcessPoolExecutor(2) as pool:
@@ -48,5 +48,5 @@ def two_cores(repeats: int = 3) -> None:
 
 if __name__ == "__main__":
     label = "1,000 cells of 2 runs, against a full batch (a period)"
-    compare(label, lambda: swept(BIASES, runs=2), full_batch, repeats=2)
+    compare(label, lambda: swept(BIASES, runs=2), full_batch, repeats=1)
     two_cores()
