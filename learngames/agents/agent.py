@@ -41,6 +41,9 @@ class Agent:
     (6, 6)
     """
 
+    _lowest: float
+    _highest: float
+
     def __init__(self, rule: Rule, player: Player, seed: int = 0, run: int = 0) -> None:
         if min(seed, run) < 0:
             raise InputError(f"seed and run should be at least 0 (got {seed} and {run})")
