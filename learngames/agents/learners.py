@@ -1,6 +1,5 @@
 """A rule, traced into a program. Kernels, policy objects and fitting all learn through this."""
 
-import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ from learngames.agents.asking import ask_row, ask_start
 from learngames.agents.outcome import Outcome, is_played
 from learngames.agents.rule import Rule
 from learngames.agents.sampling import in_float32, sample
-from learngames.ops import Value, maximum, minimum, softmax, total, where
+from learngames.ops import Value, maximum, softmax, where
 from learngames.player import Player
 from learngames.simd.lanes import F32, I32, Lanes, as_lanes
 from learngames.simd.program import Program
@@ -65,7 +64,7 @@ class Learners:
         rows = len(players) * self.player.observations
         self.values = Table(program, f"{role} values", self.dtype, rows, self.player.actions)
         self._streams = Streams(program, f"{role} streams", len(players))
-        self.faults = Table(program, f"{role} faults", I32, len(players))
+        self._faults = Table(program, f"{role} faults", I32, len(players))
         # Rows rest lazily: each remembers the period of its last update, and catches up when read.
         self._updated = Table(program, f"{role} updated", I32, rows)
         self._rests = type(rule).rest is not Rule.rest and not never_rests
@@ -108,9 +107,8 @@ class Learners:
         narrow = weights.logarithm is not None and self.dtype != F32
         with self.program.floats(F32 if narrow else self.dtype):
             weights = in_float32(weights) if narrow else weights
-            action = sample(weights, self._streams.draw(member, reached))
-            if not self.rule.built_in():
-                self._note_faults(weights, member, reached)
+            on_fault = None if self.rule.built_in() else partial(self._note_fault, member, reached)
+            action = sample(weights, self._streams.draw(member, reached), on_fault)
         return Visit(row, stored, values, action, reached)
 
     def learn(
@@ -157,11 +155,9 @@ class Learners:
     def _typed(self, row: Row) -> Row:
         return Row(self.program, row.size, lambda i: self._real(row.at(i)), row.logarithm)
 
-    def _note_faults(self, weights: Row, member: Value, reached: Value) -> None:
-        """Remember weights that are no probabilities, even if they are mended later."""
-        whole = total(weights)
-        sound = (weights.reduce(minimum) >= 0) & (whole > 0) & (whole < math.inf)
-        self.faults.set(self.faults.get(member) | (reached & ~sound), member)
+    def _note_fault(self, member: Value, reached: Value, faulty: Lanes) -> None:
+        """Remember bad weights, even if they are mended before a policy is reported."""
+        self._faults.set(self._faults.get(member) | (reached & faulty), member)
 
 
 def start_learners(

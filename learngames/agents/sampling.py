@@ -1,8 +1,9 @@
 """Drawing an action in proportion to its weight."""
 
 import math
+from collections.abc import Callable
 
-from learngames.ops import Value
+from learngames.ops import Value, minimum
 from learngames.simd.elementary import exp2_nonpositive
 from learngames.simd.lanes import F32, I32, Lanes, as_lanes, integer_like
 from learngames.simd.program import UNROLL_LIMIT
@@ -20,10 +21,11 @@ def in_float32(exponential: Row) -> Row:
     )
 
 
-def sample(weights: Row, draw: Lanes) -> Lanes:
+def sample(weights: Row, draw: Lanes, on_fault: Callable[[Lanes], None] | None = None) -> Lanes:
     """The first action whose cumulative weight exceeds a uniform share of the total.
 
     The result is a legal action whatever the weights are, and never one of weight zero.
+    `on_fault` is told in which lanes they are no weights: negative, all zero or not finite.
     """
     program, real = weights.program, weights.program.real
     whole = integer_like(real)
@@ -42,6 +44,9 @@ def sample(weights: Row, draw: Lanes) -> Lanes:
     (total,) = program.fold(last, accumulate, first, unroll=unroll)
     if exponential:
         program.next_stage()
+    if on_fault:
+        sound = (total > 0) & (total < math.inf)
+        on_fault(~(sound if exponential else sound & (weights.reduce(minimum) >= 0)))
     # Floats that are not negative compare as their bits do, and integer units are less busy.
     threshold = (total * uniform).view(whole)
 

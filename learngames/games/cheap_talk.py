@@ -1,14 +1,13 @@
 """Crawford and Sobel's (1982) game, on the grid of Condorelli and Furlan (2024)."""
 
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
 from learngames.games.base import MAX_POPULATION, Role, table
-from learngames.games.moves import Chance, Choice, Move
 from learngames.games.signalling import SignallingGame
 from learngames.parameters import Positive
 
@@ -104,15 +103,13 @@ class CheapTalk(SignallingGame):
         payoffs = self.sender_table if role == "sender" else self.receiver_table
         return float((prior @ payoffs[member % len(payoffs), :, 0])[best].mean()), 0.0
 
-    def describe(self, move: Move, answer: int) -> str:
-        if isinstance(move, Choice) and move.seat == 0:
-            return f"sends message {answer}"
-        if isinstance(move, Choice):
-            return f"hears message {move.sees} and takes action {self.actions[answer]:.3g}"
-        if move == Chance("state"):
-            return f"draws state {self.states[answer]:.3g}"
-        intact = answer == self.roles["sender"].actions
-        return "passes the message on" if intact else f"replaces the message with {answer}"
+    @property
+    def action_labels(self) -> list[Any]:
+        return self.actions.tolist()
+
+    @property
+    def state_labels(self) -> list[Any]:
+        return self.states.tolist()
 
     def check_parameters(self) -> None:
         if isinstance(self.prior, tuple) and len(self.prior) != self.n_states:

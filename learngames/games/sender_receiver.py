@@ -9,7 +9,6 @@ from pydantic import Field, field_validator
 
 from learngames.errors import InputError
 from learngames.games.base import Role, table
-from learngames.games.moves import Chance, Choice, Move
 from learngames.games.signalling import SignallingGame
 from learngames.parameters import Matrix, Positive
 
@@ -99,16 +98,9 @@ class SenderReceiver(SignallingGame):
         names = {"sender": self.message_names, "receiver": self.action_names}
         return {role: list(names[role] or numbers) for role, numbers in super().labels.items()}
 
-    def describe(self, move: Move, answer: int) -> str:
-        messages, actions = self.labels.values()
-        if isinstance(move, Choice) and move.seat == 0:
-            return f"sends message {messages[answer]}"
-        if isinstance(move, Choice):
-            return f"hears message {messages[move.sees]} and takes action {actions[answer]}"
-        if move == Chance("state"):
-            return f"draws state {self.state_names[answer] if self.state_names else answer}"
-        intact = answer == len(messages)
-        return "passes the message on" if intact else f"makes the message {messages[answer]}"
+    @property
+    def state_labels(self) -> list[Any]:
+        return list(self.state_names or super().state_labels)
 
     @field_validator("sender_payoffs", "receiver_payoffs")
     @classmethod

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from learngames.games.base import Game, table
-from learngames.games.moves import Chance, Choice, Play
+from learngames.games.moves import Chance, Choice, Move, Play
 from learngames.games.prospects import Policies, Prospects, mix
 from learngames.ops import Value, where
 from learngames.parameters import Probability
@@ -58,6 +59,25 @@ class SignallingGame(Game):
             lotteries["noise"] = np.append(np.full(messages, self.noise / messages), 1 - self.noise)
         return lotteries
 
+    @property
+    def state_labels(self) -> list[Any]:
+        return list(range(self.roles["sender"].observations))
+
+    @property
+    def action_labels(self) -> list[Any]:
+        return self.labels["receiver"]
+
+    def describe(self, move: Move, answer: int) -> str:
+        messages, actions = self.labels["sender"], list(map(_short, self.action_labels))
+        if isinstance(move, Choice) and move.seat == 0:
+            return f"sends message {messages[answer]}"
+        if isinstance(move, Choice):
+            return f"hears message {messages[move.sees]} and takes action {actions[answer]}"
+        if move == Chance("state"):
+            return f"draws state {_short(self.state_labels[answer])}"
+        intact = answer == len(messages)
+        return "passes the message on" if intact else f"makes the message {messages[answer]}"
+
     def through_channel(
         self, by_message: NDArray[np.float64], axis: int = -1
     ) -> NDArray[np.float64]:
@@ -87,6 +107,10 @@ class SignallingGame(Game):
     def payoff_ranges(self) -> dict[str, tuple[float, float]]:
         tables = {"sender": self.sender_table, "receiver": self.receiver_table}
         return {role: (float(t.min()), float(t.max())) for role, t in tables.items()}
+
+
+def _short(label: Any) -> str:
+    return f"{label:.3g}" if isinstance(label, float) else str(label)
 
 
 def _contract(weights: NDArray[np.float64], payoffs: NDArray[np.float64]) -> NDArray[np.float64]:
