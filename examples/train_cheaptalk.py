@@ -37,4 +37,4 @@ for state, chances in zip(game.states, sender, strict=True):
 
 lg.plots.plot_language(game, {"sender": sender, "receiver": receiver})
 plt.savefig("cheap_talk_language.png", dpi=150)
-print("The plot is in cheap_talk_language.png")
+print("The plot, with messages renumbered in order of state, is in cheap_talk_language.png")
