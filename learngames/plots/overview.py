@@ -49,7 +49,8 @@ def _metrics(table: pd.DataFrame, others: Sequence[str]) -> list[str]:
 
 
 def _means(table: pd.DataFrame, metrics: list[str], keys: list[str]) -> dict[str, Figure]:
-    over = max(keys, key=lambda key: (is_number(table[key]), table[key].nunique()))
+    sizes = {key: (is_number(table[key]), table[key].nunique()) for key in keys}
+    over = max(sizes, key=sizes.__getitem__)
     others = [key for key in keys if key != over]
     splits = {"metrics": others}
     if len(others) > 1 and len(table[others].drop_duplicates()) > MOST_LINES:
