@@ -108,7 +108,7 @@ class Learners:
         with self.program.floats(F32 if narrow else self.dtype):
             weights = in_float32(weights) if narrow else weights
             on_fault = None if self.rule.built_in() else partial(self._note_fault, member, reached)
-            action = sample(weights, self._streams.draw(member, reached), on_fault)
+            action = sample(weights, partial(self._streams.draw, member, reached), on_fault)
         return Visit(row, stored, values, action, reached)
 
     def learn(

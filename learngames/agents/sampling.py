@@ -21,7 +21,9 @@ def in_float32(exponential: Row) -> Row:
     )
 
 
-def sample(weights: Row, draw: Lanes, on_fault: Callable[[Lanes], None] | None = None) -> Lanes:
+def sample(
+    weights: Row, draw: Callable[[], Lanes], on_fault: Callable[[Lanes], None] | None = None
+) -> Lanes:
     """The first action whose cumulative weight exceeds a uniform share of the total.
 
     The result is a legal action whatever the weights are, and never one of weight zero.
@@ -29,7 +31,7 @@ def sample(weights: Row, draw: Lanes, on_fault: Callable[[Lanes], None] | None =
     """
     program, real = weights.program, weights.program.real
     whole = integer_like(real)
-    cumulative, uniform = Buffer(program, real, weights.size), to_uniform(draw, real)
+    cumulative = Buffer(program, real, weights.size)
     # Exponentials are long chains of steps, and run best in a stage of their own.
     exponential = weights.logarithm is not None
     if exponential:
@@ -48,7 +50,7 @@ def sample(weights: Row, draw: Lanes, on_fault: Callable[[Lanes], None] | None =
         sound = (total > 0) & (total < math.inf)
         on_fault(~(sound if exponential else sound & (weights.reduce(minimum) >= 0)))
     # Floats that are not negative compare as their bits do, and integer units are less busy.
-    threshold = (total * uniform).view(whole)
+    threshold = (total * to_uniform(draw(), real)).view(whole)
 
     def count_above(index: Value, count: Lanes) -> list[Lanes]:
         return [count - (cumulative[index].view(whole) > threshold)]

@@ -123,7 +123,7 @@ class PausedMatch:
         # All copies share one table, where learners need one each.
         table = self.shared.lookup(lambda _: given_table("table", rule.table, player))
         row = Row(self.program, player.actions, lambda action: table[move.sees, action])
-        return sample(row, self._draw(player.name, wanted))
+        return sample(row, lambda: self._draw(player.name, wanted))
 
     def _learn(self, move: Choice, action: Value, payoff: Value) -> None:
         def forgone(other_action: Value) -> Value:
