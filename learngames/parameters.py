@@ -4,7 +4,7 @@ import functools
 import importlib
 import pkgutil
 import reprlib
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Annotated, Any, Self, TypeVar
 
 import numpy as np
@@ -50,20 +50,17 @@ class Parameters(BaseModel):
         """A validated copy with some parameters changed."""
         return type(self)(**self.settings() | changes)
 
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """`replace`. Pydantic's own would skip validation, and keep tables of the old values."""
+        return self.replace(**update or {})
+
     def settings(self) -> dict[str, Any]:
         """The parameters by name."""
         return {name: self.__dict__[name] for name in type(self).model_fields}
 
     def form(self) -> Hashable:
         """Models of one form share a kernel: they differ only in floats other than zero."""
-        return type(self), *(
-            value != 0
-            if isinstance(value, float)
-            else _shape(value)
-            if self._is_data(value)
-            else value
-            for value in self.settings().values()
-        )
+        return type(self), *map(self._form_of, self.settings().values())
 
     def stand_in(self, program: Program, dtype: np.dtype[Any], find: Callable[[Any], Any]) -> Self:
         """A copy for tracing, whose floats other than zero are parameters of the program.
@@ -80,6 +77,13 @@ class Parameters(BaseModel):
                 del copy.__dict__[name]  # or the first run's numbers would be compiled in for all
         return copy
 
+    def _form_of(self, value: Any) -> Hashable:
+        if isinstance(value, float):
+            return value != 0
+        if self._is_data(value):
+            return _shape(value)
+        return value if isinstance(value, Hashable) else repr(value)
+
     def _is_data(self, value: Any) -> bool:
         """Built-in models read arrays of floats outside kernels only; users' may not."""
         return self.built_in() and _floats(value)
@@ -89,6 +93,9 @@ class Parameters(BaseModel):
             f"{type(self).__name__} cannot set {name}: parameters are declared in the class body, "
             f"as `{name}: float = ...`, and changed with replace()"
         )
+
+    def __repr_args__(self) -> Iterator[tuple[str, Any]]:
+        return ((name, value) for name, value in self.settings().items() if value is not None)
 
     # Pydantic's own versions would compare and pickle cached arrays too.
     def __eq__(self, other: Any) -> bool:

@@ -49,16 +49,17 @@ class Kernel:
         """Each job's result. `pause` is called many times a second, and may raise to give up."""
         ends = np.cumsum([len(job.runs) for job in jobs]).tolist()
         spans = [slice(end - len(job.runs), end) for job, end in zip(jobs, ends, strict=True)]
-        records, shared = self._layout.records(ends[-1]), []
-        used = 0
+        records = self._layout.records(ends[-1])
+        shared, start, game = [NOTHING_SHARED], 0, None
         for job, span in zip(jobs, spans, strict=True):
             self._fusion.start(records[span], job, self._options.seed)
-            records[START][span] = used
-            shared.append(self._fusion.shared.contents(job.cell))
-            used += len(shared[-1])
+            if job.cell.game != game:  # cells that differ only in their rules share its tables
+                game, start = job.cell.game, start + len(shared[-1])
+                shared.append(self._fusion.shared.contents(job.cell))
+            records[START][span] = start
         snapshots = self._layout.records(len(records) * len(self._options.snapshot_periods))
         snapshots = snapshots.reshape(len(records), -1)
-        queue = self._queue(records, snapshots, np.concatenate([*shared, NOTHING_SHARED]))
+        queue = self._queue(records, snapshots, np.concatenate(shared))
         for budget in _budgets():
             pause()
             if advance(queue, budget):

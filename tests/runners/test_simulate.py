@@ -67,6 +67,28 @@ def test_a_bad_request_is_refused(agents, options, message):
         lg.simulate(GAME, agents, **options)
 
 
+def test_a_changed_copy_has_its_own_tables():
+    game = lg.CheapTalk(bias=0)
+    assert game.sender_table[0, 0, 0, 0] == 0
+    for copy in (game.replace(bias=0.5), game.model_copy(update={"bias": 0.5})):
+        assert copy.sender_table[0, 0, 0, 0] == -0.25
+
+
+def test_a_list_parameter_of_a_users_rule_can_be_swept(tmp_path):
+    class Tilted(lg.Rule):
+        tilts: list[float] = [0.0]
+
+        def weight(self, values, period):
+            return values + self.tilts[0]
+
+        def update(self, values, outcome):
+            return 1.0 * outcome.played
+
+    game, over = lg.MatrixGame(np.eye(2), np.eye(2)), {"agents.tilts": [[1.0], [2.0]]}
+    sweep = lg.sweep(game, Tilted(), over, periods=1, out=tmp_path, progress=False)
+    np.testing.assert_allclose(sweep.policies["row"].max(axis=(1, 2)), [2 / 3, 3 / 5])
+
+
 def test_periods_is_exact_and_curves_match_shorter_runs():
     result = lg.simulate(GAME, RULE, runs=3, periods=301, record=[200, 0, 17])
     assert result.table.periods.tolist() == [301] * 3
