@@ -111,7 +111,7 @@ class PausedMatch:
         pauses = self._going & (self._waiting <= number) & ~answered & move.reached
         for name, value in (("waiting", number), ("observation", move.sees)):
             self._fields[name].set(where(pauses, value, self._fields[name].get()))
-        self._going = self._going & ~pauses
+        self._going = self._going ^ pauses
         return answered
 
     def _choose(self, move: Choice, wanted: Value) -> Value:
