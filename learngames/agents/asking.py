@@ -36,6 +36,15 @@ def ask_start(rule: Rule, player: Player, uniforms: Uniforms, runs: int) -> NDAr
         ) from None
 
 
+def bad_weights(rule: Rule) -> InputError:
+    return mistake(
+        rule,
+        "weight",
+        "it should give finite weights, none negative and not all zero, in every period; "
+        "check it, the update and the first values",
+    )
+
+
 def mistake(rule: Rule, method: str, problem: str, line: int | None = None) -> InputError:
     code = getattr(rule, method).__code__
     place = f'in "{code.co_filename}", line {line or code.co_firstlineno}'

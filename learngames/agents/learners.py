@@ -86,6 +86,15 @@ class Learners:
         """A row's weights at the temperature of the last period, or of the `upcoming` one."""
         return self.weights(self.read(row, finished)[1], maximum(finished + upcoming, 1))
 
+    def write_weights(self, name: str, finished: Value, upcoming: Value = 0) -> None:
+        """Put every row's `weights_at` into a field of this name."""
+        table = Table(self.program, name, self.dtype, self.values.rows, self.values.columns)
+
+        def write(row: Value) -> None:
+            table.store(row, self.weights_at(row, finished, upcoming))
+
+        self.program.fold(table.rows, write, unroll=1)
+
     def weights(self, values: Row, period: Value) -> Row:
         """The actions' weights. An exponential is scaled to peak at 1, so it cannot overflow."""
         with self.program.floats(self.dtype):

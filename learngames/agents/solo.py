@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from learngames.agents.asking import mistake
+from learngames.agents.asking import bad_weights
 from learngames.agents.learners import Learners, Visit
 from learngames.agents.rule import Rule
-from learngames.ops import Value
 from learngames.parameters import compiled_once
 from learngames.player import Player
 from learngames.simd.compiler import NOTHING_SHARED, compile_program, run_task
@@ -28,7 +27,6 @@ class Solo:
         learner = Learners(program, ROLE, rule, [player], lambda source: source)
         finished = Table(program, "finished", I32)
         forgone = Table(program, "forgone", F64, 1, player.actions)
-        weights = Table(program, "weights", learner.dtype, *player.shape)
         with program.task(ACT):
             program.answer(learner.choose(0, program.first, finished.get() + 1).action)
         with program.task(LEARN):
@@ -36,11 +34,7 @@ class Solo:
             visit = Visit(row, *learner.read(row, finished.get()), action)
             learner.learn(visit, payoff, finished.get() + 1, lambda: forgone.fetch(0))
         with program.task(WEIGH):
-
-            def weigh(row: Value) -> None:
-                weights.store(row, learner.weights_at(row, finished.get(), program.first))
-
-            program.fold(player.observations, weigh, unroll=1)
+            learner.write_weights("weights", finished.get(), program.first)
         self.layout, self.address = program.layout, compile_program(program)
 
     def learners(self, count: int, rule: Rule, player: Player) -> NDArray[Any]:
@@ -68,10 +62,5 @@ def to_policy(weights: NDArray[Any], rule: Rule) -> NDArray[np.float64]:
     weights = weights.astype(np.float64)
     totals = weights.sum(axis=-1, keepdims=True)
     if not (weights.min() >= 0 and totals.min() > 0 and np.isfinite(totals.max())):
-        raise mistake(
-            rule,
-            "weight",
-            "it should give finite weights, none negative and not all zero, in every period; "
-            "check it, the update and the first values",
-        )
+        raise bad_weights(rule)
     return weights / totals

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from learngames.agents.asking import bad_weights
 from learngames.agents.fixed import FixedPolicy
 from learngames.agents.learners import start_learners
 from learngames.agents.rule import Rule, given_table
@@ -64,7 +65,7 @@ class Batch:
         self._run(PLAY, actions is not None)
         for role, rule in self._others.items():
             if f"{role} faults" in self._layout.fields and self._read(f"{role} faults", bool).any():
-                to_policy(np.full(1, np.nan), rule)  # raises, naming the rule's line
+                raise bad_weights(rule)
 
     def observations(self) -> NDArray[np.int64]:
         return self._read("observation", np.int64).ravel()

@@ -59,8 +59,8 @@ class PausedMatch:
         with program.task(PLAY):
             self._trace_pass()
         with program.task(WEIGH):
-            for role in self.learners:
-                self._trace_weights(role)
+            for role, learners in self.learners.items():
+                learners.write_weights(f"{role} weights", self._fields["finished"].get())
 
     def _source(self, role: str, game: Game) -> tuple[Rule, Player]:
         return self._others[role], game.player(role)
@@ -144,14 +144,6 @@ class PausedMatch:
     def _draw(self, name: str, wanted: Value) -> Value:
         streams = self.streams.setdefault(name, Streams(self.program, stream_field(name)))
         return streams.draw(0, wanted)
-
-    def _trace_weights(self, role: str) -> None:
-        learners, finished = self.learners[role], self._fields["finished"].get()
-        rows, columns = learners.values.rows, learners.values.columns
-        weights = Table(self.program, f"{role} weights", learners.dtype, rows, columns)
-        self.program.fold(
-            rows, lambda row: weights.store(row, learners.weights_at(row, finished)), unroll=1
-        )
 
 
 def stream_field(name: str) -> str:

@@ -59,10 +59,9 @@ def plot_language(
     plot_policy(sender[:, order], first)
     plot_policy(receiver[order], second)
     states = game.states if isinstance(game, CheapTalk) else range(len(sender))
-    actions = game.actions if isinstance(game, CheapTalk) else game.labels["receiver"]
     messages = "message", range(len(order))
     _name_axes(first, ("state", states), messages)
-    _name_axes(second, messages, ("action", actions))
+    _name_axes(second, messages, ("action", game.action_labels))
     used = np.count_nonzero(game.state_probabilities @ sender > ON_PATH)
     if used < len(order):
         first.axhline(used - 0.5, color=INK, linewidth=0.7, linestyle="--")

@@ -64,7 +64,7 @@ class Plan:
         self.request = Request(sweep=swept, runs=options.runs)
 
     def take(self, point: Point) -> Cell:
-        """The cell, which is then no longer kept: scoring makes its game cache more."""
+        """Hand the cell over and drop it, since scoring makes its game cache more."""
         return self._kept.pop(point, None) or self.cell(point)
 
     def cell(self, point: Point) -> Cell:
