@@ -2,6 +2,8 @@
 
 import random
 import traceback
+from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -14,10 +16,12 @@ from learngames.player import Player
 from learngames.simd.lanes import Lanes
 from learngames.simd.rows import Row
 
+_REPEATS = 50
+
 
 def ask_row(rule: Rule, method: str, values: Row, given: Value) -> Row:
     """Trace `weight`, `update` or `rest`."""
-    result = _ask(rule, method, values, given)
+    result = _ask(rule, method, values.program.trial, values, given)
     if isinstance(result, Lanes | int | float):
         return Row(values.program, values.size, lambda _: result)
     if not isinstance(result, Row):
@@ -27,7 +31,7 @@ def ask_row(rule: Rule, method: str, values: Row, given: Value) -> Row:
 
 def ask_start(rule: Rule, player: Player, uniforms: Uniforms, runs: int) -> NDArray[np.float64]:
     """The first values of so many runs."""
-    first = _ask(rule, "start", player, uniforms)
+    first = _ask(rule, "start", nullcontext, player, uniforms)
     try:
         return np.broadcast_to(np.asarray_chkfinite(first, float), (runs, *player.shape))
     except (TypeError, ValueError):
@@ -51,10 +55,30 @@ def mistake(rule: Rule, method: str, problem: str, line: int | None = None) -> I
     return InputError(f"{type(rule).__name__}.{method}, {place}: {problem}")
 
 
-def _ask(rule: Rule, method: str, *arguments: Any) -> Any:
-    function, before = getattr(rule, method), rule.built_in() or _global_generators()
+def _ask(rule: Rule, method: str, without_trace: Callable[[], Any], *arguments: Any) -> Any:
+    if rule.built_in():
+        return _call(rule, method, arguments)
+    before = _global_generators()
+    result = _call(rule, method, arguments)
+    # Other threads draw from these generators too, so blame the rule only if it does every time.
+    for _ in range(_REPEATS):
+        before, earlier = _global_generators(), before
+        if before == earlier:
+            return result
+        with without_trace():
+            _call(rule, method, arguments)
+    raise mistake(
+        rule,
+        method,
+        "a rule cannot draw random numbers of its own. The engine draws each action from "
+        "the weights, and start() is given `uniforms`",
+    )
+
+
+def _call(rule: Rule, method: str, arguments: tuple[Any, ...]) -> Any:
+    function = getattr(rule, method)
     try:
-        result = function(*arguments)
+        return function(*arguments)
     except NotImplementedError:
         raise InputError(f"{type(rule).__name__}.{method} is not defined") from None
     except InputError:
@@ -65,14 +89,6 @@ def _ask(rule: Rule, method: str, *arguments: Any) -> Any:
         if not own:
             raise mistake(rule, method, str(error)) from error
         raise mistake(rule, method, f"{error}\n    {own[-1].line}", own[-1].lineno) from error
-    if before != (rule.built_in() or _global_generators()):
-        raise mistake(
-            rule,
-            method,
-            "a rule cannot draw random numbers of its own. The engine draws each action from "
-            "the weights, and start() is given `uniforms`",
-        )
-    return result
 
 
 def _global_generators() -> tuple[Any, str]:

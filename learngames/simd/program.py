@@ -7,7 +7,6 @@ so the processor overlaps them; that hides the long chain of dependent steps wit
 
 from __future__ import annotations
 
-import itertools
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -50,7 +49,7 @@ class Program:
         self.first = Lanes(self, "%first", I32, uniform=True)
         self.second = Lanes(self, "%second", I32, uniform=True)
         self.number = Lanes(self, "%number", F64, uniform=True)
-        self._names = itertools.count()
+        self._names_used = 0
         self._variables: list[str] = []
         self._body: list[Any] = []
         self._tasks: list[int] = []
@@ -176,13 +175,14 @@ class Program:
 
     @contextmanager
     def trial(self) -> Iterator[None]:
-        """Trace only to find mistakes: nothing is written."""
-        outer = self._stage, self._prologue, self._trial
+        """Trace only to find mistakes: the program's text stays as it would be without."""
+        outer = self._stage, self._prologue, self._trial, self._names_used, self._variables
+        self._variables = []
         self._stage = self._prologue = Stage("%work")
         self._trial = True
         with self._scope():
             yield
-        self._stage, self._prologue, self._trial = outer
+        self._stage, self._prologue, self._trial, self._names_used, self._variables = outer
 
     def _open_stage(self) -> None:
         with self._repeat(self._body, "%groups") as group:
@@ -259,7 +259,8 @@ class Program:
         return "\n".join(_flatten(module))
 
     def _name(self, prefix: str) -> str:
-        return f"{prefix}{next(self._names)}"
+        self._names_used += 1
+        return f"{prefix}{self._names_used}"
 
     def _variable(self, kind: str) -> str:
         ref = self._name("%cell")

@@ -1,9 +1,11 @@
 """Rules written in a user's own script."""
 
 import os
+import random
 import runpy
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -87,6 +89,27 @@ def test_changed_globals_and_helpers_count_at_once(engine, tmp_path):
     assert after_one_round(rule, engine) == logistic(5 * 0.6)
     rule.weight.__globals__["sharpen"] = lambda values: values
     assert after_one_round(rule, engine) == logistic(0.6)
+
+
+def test_another_threads_random_numbers_are_not_blamed_on_the_rule(tmp_path):
+    draws = []
+
+    class Disturbed(lg.SoftmaxQ):
+        def weight(self, values, period):
+            if draws:
+                with ThreadPoolExecutor(1) as other:
+                    other.submit(draws.pop()).result()
+            return super().weight(values, period)
+
+    def run(runs):
+        game = lg.CheapTalk(n_messages=40)
+        return lg.sweep(game, Disturbed(), periods=5, out=tmp_path, progress=False, runs=runs)
+
+    calm = run(1).table
+    # The folder would be refused if the disturbance changed the traced code.
+    draws += [random.random] * 3
+    pd.testing.assert_frame_equal(run(2).table[:1], calm)
+    assert not draws
 
 
 def test_numpy_functions_work(tmp_path):
