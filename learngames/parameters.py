@@ -108,7 +108,7 @@ class Parameters(BaseModel):
         return super().__getstate__() | {"__dict__": self.settings()}
 
 
-def compiled_once(build: Callable[[], Built], form: Hashable, *models: Parameters) -> Built:
+def compiled_once[Built](build: Callable[[], Built], form: Hashable, *models: Parameters) -> Built:
     """What `build` makes of models of this form, kept for the next call.
 
     Users' own classes are traced anew each time, since their code or globals may have changed.
@@ -132,7 +132,7 @@ def _import_all(package: str) -> None:
         importlib.import_module(f"{package}.{module.name}")
 
 
-def named_subclasses(base: type[Model]) -> dict[str, type[Model]]:
+def named_subclasses[Model: "Parameters"](base: type[Model]) -> dict[str, type[Model]]:
     """The subclasses that set a `name`: those in the files beside `base`, and users' own."""
     _import_all(base.__module__.rpartition(".")[0])
     found: dict[str, type[Model]] = {}

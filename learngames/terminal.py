@@ -1,7 +1,5 @@
 """What the command line prints. Users' text is never read as markup."""
 
-from __future__ import annotations
-
 import math
 from typing import TYPE_CHECKING, Any
 

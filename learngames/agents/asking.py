@@ -34,7 +34,7 @@ def ask_start(rule: Rule, player: Player, uniforms: Uniforms, runs: int) -> NDAr
     first = _ask(rule, "start", nullcontext, player, uniforms)
     try:
         return np.broadcast_to(np.asarray_chkfinite(first, float), (runs, *player.shape))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise mistake(
             rule, "start", f"it should return finite numbers that fit the shape {player.shape}"
         ) from None

@@ -46,7 +46,7 @@ class Learners:
         players: Sequence[Player],
         source: Source,
         float_type: Any = None,
-        twin: "Learners | None" = None,
+        twin: Learners | None = None,
         never_rests: bool = False,
     ) -> None:
         """A `twin` has an equal rule; sharing its parameters computes a temperature only once.

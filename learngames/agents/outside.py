@@ -45,7 +45,7 @@ class Outside:
     def name(self) -> str:
         return getattr(self.source, "__name__", type(self.source).__name__)
 
-    def guest(self, player: Player, seed: int, run: int) -> "Guest":
+    def guest(self, player: Player, seed: int, run: int) -> Guest:
         """A learner for this player, whose random numbers depend on the seed, run and player."""
         rng = np.random.default_rng(
             np.random.SeedSequence(seed, spawn_key=(run, *player.name.encode()))

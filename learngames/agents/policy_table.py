@@ -83,5 +83,5 @@ def _numbers(given: Any, name: str) -> NDArray[np.float64]:
     try:
         # A tensor that tracks gradients gives `tolist`, though it refuses to become an array.
         return np.array(given.tolist() if hasattr(given, "requires_grad") else given, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{name} should be numbers (got {reprlib.repr(given)})") from None

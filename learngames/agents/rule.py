@@ -1,7 +1,7 @@
 """The contract that every learning rule keeps."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, Literal, TypeAlias, get_args
+from typing import Any, ClassVar, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +12,9 @@ from learngames.ops import Value
 from learngames.parameters import Matrix, Parameters
 from learngames.player import Player
 
-Feedback: TypeAlias = Literal["payoff", "forgone", "values"]
+type Feedback = Literal["payoff", "forgone", "values"]
 
-Uniforms: TypeAlias = Callable[[], NDArray[np.float64]]
+type Uniforms = Callable[[], NDArray[np.float64]]
 """Gives an array (runs, observations, actions) of random numbers in (0, 1)."""
 
 

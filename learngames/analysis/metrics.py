@@ -1,6 +1,6 @@
 """The columns of a result table: how well policies do, and how near they are to equilibrium."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from learngames.games.base import Game
 from learngames.games.prospects import Policies, Prospects
 from learngames.games.signalling import SignallingGame
 
-Columns: TypeAlias = dict[str, NDArray[Any]]
+type Columns = dict[str, NDArray[Any]]
 
 OPTIMALITY_TOLERANCE = 1e-7
 NASH_MASS = 0.01

@@ -1,7 +1,5 @@
 """The language that a set of runs found most often."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING

@@ -8,7 +8,6 @@ import heapq
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,13 +19,13 @@ from learngames.games.cheap_talk import CheapTalk
 TIE = 1e-11
 MAX_SEARCH_STATES = 1_000_000
 
-Blocks: TypeAlias = tuple[int, ...]
-Node: TypeAlias = tuple[int, tuple[int, ...]]
+type Blocks = tuple[int, ...]
+type Node = tuple[int, tuple[int, ...]]
 """The number of states covered, and the replies to the last block that the blocks so far allow.
 
 Keeping all such replies in one node gives each partition one path, however many replies support it.
 """
-Edge: TypeAlias = tuple[float, Node]
+type Edge = tuple[float, Node]
 
 START: Node = (0, ())
 

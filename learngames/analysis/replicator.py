@@ -119,7 +119,7 @@ def _numbers(name: str, given: Any) -> NDArray[np.float64]:
         numbers = np.atleast_1d(np.squeeze(np.asarray(given, float)))
         if numbers.ndim == 1 and numbers.size and np.isfinite(numbers).all() and numbers.min() >= 0:
             return numbers
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise InputError(f"{name} should be a list of finite numbers, none negative")
 

@@ -27,7 +27,7 @@ def gym_env(
     member: int = 0,
     one_hot: bool = False,
     render_mode: str | None = None,
-) -> "GymEnv":
+) -> GymEnv:
     """One player of a game as a Gymnasium environment. An episode is one round.
 
     A player who may not get to move has one more observation, the last. In a round without a move

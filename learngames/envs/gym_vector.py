@@ -28,7 +28,7 @@ def gym_vector_env(
     member: int = 0,
     one_hot: bool = False,
     autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
-) -> "GymVectorEnv":
+) -> GymVectorEnv:
     """Many copies of `gym_env`, stepped together in compiled code.
 
     Parameters

@@ -74,5 +74,5 @@ class Choices:
         everyone = np.concatenate([panel.subjects for panel in self.panels])
         return np.bincount(everyone, minlength=len(self.subjects))
 
-    def only(self, panel: Panel) -> "Choices":
+    def only(self, panel: Panel) -> Choices:
         return Choices([panel], self.subjects, self.game)

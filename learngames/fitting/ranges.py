@@ -30,7 +30,7 @@ class Range:
         near, far = self.low - self.pole, self.high - self.pole
         return float(min(max(self.pole + near * (far / near) ** share, self.low), self.high))
 
-    def within(self, low: float, high: float) -> "Range":
+    def within(self, low: float, high: float) -> Range:
         """The same kind of scale between other ends."""
         outside = self.pole is not None and not low <= self.pole <= high
         return Range(low, high, self.pole if outside else None, self.steps)

@@ -74,8 +74,8 @@ class Reader(Parameters):
         return Choices(panels, names, game, [*map(_summary, panels), *notes, *_gaps(panels)])
 
     def _without_game(
-        self, sheet: Sheet, choice: Column, rows: "_Rows"
-    ) -> tuple["_MakePanel", list[str]]:
+        self, sheet: Sheet, choice: Column, rows: _Rows
+    ) -> tuple[_MakePanel, list[str]]:
         choice.refuse_missing([key(as_text(name)) for name in self.strategies or ()])
         payoffs = self._payoffs(sheet, opponent=None)[1]
         spelt = choice.unified(key)
@@ -103,8 +103,8 @@ class Reader(Parameters):
         return make_panel, [] if given else _rarities(spelt)
 
     def _in_game(
-        self, sheet: Sheet, choice: Column, rows: "_Rows", roles: Column | None, game: Game
-    ) -> tuple["_MakePanel", list[str]]:
+        self, sheet: Sheet, choice: Column, rows: _Rows, roles: Column | None, game: Game
+    ) -> tuple[_MakePanel, list[str]]:
         if self.opponent and not is_bimatrix(game):
             raise InputError("opponent needs a game of two players; give the payoffs instead")
         opponent = self._optional(sheet, "opponent") if is_bimatrix(game) else None

@@ -218,7 +218,7 @@ class Game(Parameters):
             for name, role in self.roles.items()
         }
 
-    def traced(self, shared: SharedArrays, find: Callable[[Any], "Game"]) -> Self:
+    def traced(self, shared: SharedArrays, find: Callable[[Any], Game]) -> Self:
         """A stand-in whose `play` writes a kernel. `find` picks out each run's game."""
         traced = self.stand_in(shared.program, F64, find)
         for name in ("roles", "seats", "members"):

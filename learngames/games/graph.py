@@ -5,13 +5,13 @@ import reprlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Label: TypeAlias = int | str
-Edges: TypeAlias = tuple[tuple[Label, Label], ...]
+type Label = int | str
+type Edges = tuple[tuple[Label, Label], ...]
 
 MAX_EDGES = 1_000_000
 

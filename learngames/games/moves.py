@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,8 +48,8 @@ class Pick:
         return (draw if isinstance(draw, int) else draw.astype(I64)) * self.count >> DRAW_BITS
 
 
-Move: TypeAlias = Choice | Chance | Pick
-Play: TypeAlias = Generator[Move, Value, Sequence[Value]]
+type Move = Choice | Chance | Pick
+type Play = Generator[Move, Value, Sequence[Value]]
 
 
 def cumulative_thresholds(name: str, probabilities: NDArray[np.float64]) -> list[int]:

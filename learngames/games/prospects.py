@@ -1,11 +1,11 @@
 """What players can expect under given policies."""
 
-from typing import NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-Policies: TypeAlias = dict[str, NDArray[np.float64]]
+type Policies = dict[str, NDArray[np.float64]]
 """For each role, an array (runs, members, observations, actions)."""
 
 ON_PATH = 1e-3

@@ -1,7 +1,5 @@
 """A game's tree, found by playing every history at once, and expected payoffs on it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple

@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -19,7 +19,7 @@ from learngames.plots.style import BLUE, INK, PALE_GREY, SHADES, axes_or_new
 from learngames.results.result import Result
 from learngames.results.sweep import Sweep
 
-Results: TypeAlias = Sweep | Iterable[Result]
+type Results = Sweep | Iterable[Result]
 Summary = TypeVar("Summary")
 
 BINS = 100
@@ -115,7 +115,7 @@ def modal_information(result: Result) -> float:
     return modal_policy(result, nash_only=True).mutual_information
 
 
-def _by_bias(
+def _by_bias[Summary](
     results: Results, summarise: Callable[[Result], Summary], policies: bool = False
 ) -> tuple[CheapTalk, dict[float, Summary]]:
     """One of the games, and each result's summary in order of bias."""

@@ -1,7 +1,5 @@
 """Observed and predicted choice frequencies over the rounds."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
@@ -13,8 +13,8 @@ from learngames.errors import InputError
 from learngames.games.base import Game
 from learngames.parameters import Parameters, named_subclasses
 
-Settings: TypeAlias = dict[str, Any]
-Classes: TypeAlias = dict[tuple[str, str], type[Parameters]]
+type Settings = dict[str, Any]
+type Classes = dict[tuple[str, str], type[Parameters]]
 """By the last word of the key that chooses the class ("name" or "rule"), and by label."""
 
 
@@ -72,7 +72,7 @@ def _rebuild_parts(settings: Settings, classes: Classes) -> Iterator[tuple[str, 
         name = values.pop(word)
         try:
             yield prefix, classes[word, name](**values)
-        except (KeyError, InputError):
+        except KeyError, InputError:
             yield prefix, Absent(name, values)
 
 

@@ -1,7 +1,5 @@
 """Tables as CSV, Stata or Parquet files."""
 
-from __future__ import annotations
-
 import codecs
 import os
 import re

@@ -36,7 +36,7 @@ class RecordFile(Record):
             contents = json.loads(path.read_bytes())
             if (found := contents.get("format", FORMAT)) <= FORMAT:
                 return cls.model_validate(contents)
-        except (ValueError, AttributeError, TypeError):
+        except ValueError, AttributeError, TypeError:
             raise InputError(
                 f"{path} is damaged, or was not written by learngames; "
                 "restore it, or use another folder"

@@ -6,7 +6,7 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -22,7 +22,7 @@ POLICY, HISTORY, CURVE = "policy_", "history_", "curve_"
 _KEY = b"learngames"
 _TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.large_string()}
 
-Span: TypeAlias = tuple[str, int, int]
+type Span = tuple[str, int, int]
 """A cell's digest, the first of some consecutive runs, and the run after the last."""
 
 
@@ -40,7 +40,7 @@ class Swept(NamedTuple):
     type: pa.DataType
 
     @classmethod
-    def of(cls, values: Sequence[Any]) -> "Swept":
+    def of(cls, values: Sequence[Any]) -> Swept:
         """Values that are lists, or of several types, become text."""
         kinds = set(map(type, values)) - {type(None)}
         if len(kinds) == 1 and kinds <= _TYPES.keys():

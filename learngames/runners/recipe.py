@@ -74,7 +74,7 @@ def source(settings: Settings, role: str, name: str) -> str | None:
     return next((k for k in (f"agents.{role}.{name}", f"agents.{name}") if k in settings), None)
 
 
-def find_class(base: type[Kind], key: str, name: Any) -> type[Kind]:
+def find_class[Kind: Parameters](base: type[Kind], key: str, name: Any) -> type[Kind]:
     if isinstance(name, type) and issubclass(name, base):
         return name
     named = named_subclasses(base)

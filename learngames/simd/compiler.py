@@ -43,7 +43,7 @@ _BODY = _FLUSH.format(call=_CALL) if platform.machine() in ("x86_64", "AMD64") e
 _ENTRY = f"\ndefine i32 @entry({ARGUMENTS}) nounwind {{\n{_BODY}\nret i32 %result\n}}"
 
 
-def jit(function: Function) -> Function:
+def jit[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile without the GIL, and cache on disk where a folder is writable."""
     try:
         return numba.njit(nogil=True, cache=True)(function)  # type: ignore[return-value]

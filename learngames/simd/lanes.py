@@ -1,19 +1,17 @@
 """A number for each of several runs. Arithmetic on it writes LLVM vector instructions."""
 
-from __future__ import annotations
-
 import operator
 import struct
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 if TYPE_CHECKING:
     from learngames.simd.program import Program, Stage
 
-Value: TypeAlias = Any
+type Value = Any
 """A Python number, a NumPy array, `Lanes` or a `Row`: the same formula serves them all."""
 
 BOOL, I32, U32, I64, F32, F64 = (np.dtype(code) for code in ("?", "i4", "u4", "i8", "f4", "f8"))

@@ -5,8 +5,6 @@ Memory is a row of equal blocks, one for each *group* of `width` runs. A task is
 so the processor overlaps them; that hides the long chain of dependent steps within one run.
 """
 
-from __future__ import annotations
-
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """A number for each action. Arithmetic is put off until a loop asks for the entries."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass

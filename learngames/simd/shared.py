@@ -24,7 +24,7 @@ class SharedArrays:
         self._reads: list[Callable[[Any], NDArray[Any]]] = []
         self._size = 0
 
-    def lookup(self, read: Callable[[Any], NDArray[Any]]) -> "Lookup":
+    def lookup(self, read: Callable[[Any], NDArray[Any]]) -> Lookup:
         """A stand-in for the array that `read` finds in a cell. It takes room only if used."""
         return Lookup(self, read)
 

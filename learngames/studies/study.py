@@ -1,7 +1,5 @@
 """What a study is: experiments in TOML files, and a report on their results."""
 
-from __future__ import annotations
-
 import importlib
 import pkgutil
 from collections.abc import Callable
