@@ -6,7 +6,7 @@ import statistics
 from timing import nanoseconds_per_unit
 
 import learngames as lg
-from learngames.analysis.language import language_measures
+from learngames.analysis.signalling.language import language_measures
 
 GAMES = [
     {"n_states": n_states, "bias": bias} for n_states in (6, 21, 101) for bias in (0.0, 0.01, 0.1)

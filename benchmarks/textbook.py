@@ -79,7 +79,8 @@ def textbook_run(game: lg.CheapTalk, speed_up: int = 1) -> int:
     """Play one run, cooling `speed_up` times as fast as the paper. Returns its periods."""
     random = np.random.default_rng(0)
     first_q = [
-        random.uniform(*game.player(role).hopes, game.player(role).shape) for role in game.roles
+        random.uniform(*game.player(role).initial_range, game.player(role).shape)
+        for role in game.roles
     ]
     tables = [
         game.state_probabilities[None],

@@ -1,6 +1,6 @@
 """``python -m learngames``."""
 
-from learngames.cli import main
+from learngames.cli.app import main
 
 if __name__ == "__main__":
     main()

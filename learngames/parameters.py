@@ -58,11 +58,11 @@ class Parameters(BaseModel):
         """The parameters by name."""
         return {name: self.__dict__[name] for name in type(self).model_fields}
 
-    def form(self) -> Hashable:
+    def kernel_key(self) -> Hashable:
         """Models of one form share a kernel: they differ only in floats other than zero."""
         return type(self), *map(self._form_of, self.settings().values())
 
-    def stand_in(self, program: Program, dtype: np.dtype[Any], find: Callable[[Any], Any]) -> Self:
+    def symbolic(self, program: Program, dtype: np.dtype[Any], find: Callable[[Any], Any]) -> Self:
         """A copy for tracing, whose floats other than zero are parameters of the program.
 
         `find` picks each run's own model out of what `Layout.fill` is given.
@@ -134,7 +134,7 @@ def _import_all(package: str) -> None:
 
 def named_subclasses[Model: "Parameters"](base: type[Model]) -> dict[str, type[Model]]:
     """The subclasses that set a `name`: those in the files beside `base`, and users' own."""
-    _import_all(base.__module__.rpartition(".")[0])
+    _import_all(".".join(base.__module__.split(".")[:2]))
     found: dict[str, type[Model]] = {}
     classes = base.__subclasses__()
     for subclass in classes:

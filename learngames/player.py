@@ -21,7 +21,7 @@ class Player:
         Its lowest and highest payoff.
     game_payoffs
         The lowest and highest payoff of any player: the range that ``rescale`` maps onto [0, 1].
-    hopes
+    initial_range
         The interval in which initial Q-values lie, from a baseline payoff to the highest.
     grid
         The shape of the grid on which its actions are ordered, or None if they have no order.
@@ -34,7 +34,7 @@ class Player:
     actions: int
     payoffs: tuple[float, float] = (0.0, 1.0)
     game_payoffs: tuple[float, float] = (0.0, 1.0)
-    hopes: tuple[float, float] = (0.0, 1.0)
+    initial_range: tuple[float, float] = (0.0, 1.0)
     grid: tuple[int, ...] | None = None
     random_play_values: Callable[[], NDArray[np.float64]] | None = field(
         default=None, compare=False, repr=False

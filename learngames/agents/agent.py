@@ -8,9 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from learngames.agents.learners import start_learners
 from learngames.agents.rule import Rule
-from learngames.agents.solo import ACT, LEARN, ROLE, Solo, solo_for, to_policy
+from learngames.agents.tracing.compiled_rule import (
+    ACT,
+    LEARN,
+    ROLE,
+    CompiledRule,
+    compile_rule,
+    to_policy,
+)
+from learngames.agents.tracing.traced_role import start_role
 from learngames.errors import InputError
 from learngames.player import Player
 from learngames.simd.compiler import NOTHING_SHARED, run_task
@@ -48,8 +55,8 @@ class Agent:
         if min(seed, run) < 0:
             raise InputError(f"seed and run should be at least 0 (got {seed} and {run})")
         rule.check(player)
-        self._attach(rule, player, solo_for(rule, player))
-        start_learners(self._record, ROLE, rule, [player], seed, range(run, run + 1))
+        self._attach(rule, player, compile_rule(rule, player))
+        start_role(self._record, ROLE, rule, [player], seed, range(run, run + 1))
 
     def act(self, observation: Any) -> int:
         """Draw an action, and remember the move until `learn`."""
@@ -115,7 +122,7 @@ class Agent:
         self.rule.check(replace(self.player, payoffs=payoffs))
         self._lowest, self._highest = payoffs
 
-    def _attach(self, rule: Rule, player: Player, solo: Solo) -> None:
+    def _attach(self, rule: Rule, player: Player, solo: CompiledRule) -> None:
         self.rule, self.player = rule, player
         self._lowest, self._highest = player.payoffs
         self._solo, self._address = solo, solo.address
@@ -131,7 +138,7 @@ class Agent:
 
     def __setstate__(self, state: Any) -> None:
         rule, player, fields, moves = state
-        self._attach(rule, player, solo_for(rule, player))
+        self._attach(rule, player, compile_rule(rule, player))
         self._moves.update(moves)
         for name, value in fields.items():
             self._record[name] = value

@@ -1,7 +1,7 @@
 """A rational player: it knows the other's current policy, and replies best."""
 
-from learngames.agents.outcome import Outcome
 from learngames.agents.rule import Rule
+from learngames.agents.tracing.outcome import Outcome
 from learngames.ops import Value, largest, where
 
 TIE_TOLERANCE = 1e-10

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from learngames.agents.outcome import Outcome
-from learngames.agents.reinforcement import Reinforcement
+from learngames.agents.core.reinforcement import Reinforcement
 from learngames.agents.rule import Uniforms
+from learngames.agents.tracing.outcome import Outcome
 from learngames.errors import InputError
 from learngames.ops import Value
 from learngames.player import Player

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from learngames.agents.outcome import Outcome
-from learngames.agents.reinforcement import Propensities, normalised
+from learngames.agents.core.reinforcement import Propensities, normalised
 from learngames.agents.rule import Uniforms
+from learngames.agents.tracing.outcome import Outcome
 from learngames.errors import InputError
 from learngames.ops import Value, total, where
 from learngames.parameters import Probability

@@ -1,8 +1,8 @@
 """Nagel and Tang's relative payoff sum, with logit choice."""
 
-from learngames.agents.forgetting import forget
-from learngames.agents.outcome import Outcome
-from learngames.agents.reinforcement import Forgetting, Propensities, Strength
+from learngames.agents.core.forgetting import forget
+from learngames.agents.core.reinforcement import Forgetting, Propensities, Strength
+from learngames.agents.tracing.outcome import Outcome
 from learngames.ops import Value, softmax
 from learngames.parameters import NonNegative
 

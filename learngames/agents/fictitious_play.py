@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from learngames.agents.outcome import Outcome
 from learngames.agents.rule import Rule, Uniforms
+from learngames.agents.tracing.outcome import Outcome
 from learngames.ops import Value, largest, total, where
 from learngames.parameters import NonNegative, Probability
 from learngames.player import Player

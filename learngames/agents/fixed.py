@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from learngames.agents.outcome import Outcome
 from learngames.agents.rule import Rule, Uniforms, given_table
+from learngames.agents.tracing.outcome import Outcome
 from learngames.errors import InputError
 from learngames.ops import Value
 from learngames.parameters import Matrix

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from learngames.agents.outcome import Outcome
-from learngames.agents.reinforcement import LARGEST, Forgetting, Propensities, Strength
+from learngames.agents.core.reinforcement import LARGEST, Forgetting, Propensities, Strength
+from learngames.agents.tracing.outcome import Outcome
 from learngames.ops import Value, pow
 from learngames.player import Player
 

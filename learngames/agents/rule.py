@@ -6,13 +6,13 @@ from typing import Any, ClassVar, Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from learngames.agents.outcome import Outcome
+from learngames.agents.tracing.outcome import Outcome
 from learngames.errors import InputError, unknown
 from learngames.ops import Value
 from learngames.parameters import Matrix, Parameters
 from learngames.player import Player
 
-type Feedback = Literal["payoff", "forgone", "values"]
+Feedback = Literal["payoff", "forgone", "values"]
 
 type Uniforms = Callable[[], NDArray[np.float64]]
 """Gives an array (runs, observations, actions) of random numbers in (0, 1)."""

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from learngames.agents.outcome import Outcome
 from learngames.agents.rule import Rule, Uniforms, given_table
+from learngames.agents.tracing.outcome import Outcome
 from learngames.errors import InputError
 from learngames.ops import Value, exp, log, softmax
 from learngames.parameters import Matrix, NonNegative, Probability
@@ -36,7 +36,7 @@ class QLearning(Rule):
         return values + outcome.played * (self.learning_rate * (outcome.payoff - values))
 
     def start(self, player: Player, uniforms: Uniforms) -> NDArray[np.float64] | float:
-        baseline, highest = player.hopes
+        baseline, highest = player.initial_range
         if self.initial == "random":
             return baseline + (highest - baseline) * uniforms()
         if isinstance(self.initial, tuple):

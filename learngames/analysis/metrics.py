@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from learngames.analysis.language import language_measures
-from learngames.games.base import Game
-from learngames.games.prospects import Policies, Prospects
-from learngames.games.signalling import SignallingGame
+from learngames.analysis.signalling.language import language_measures
+from learngames.games.core.game import Game
+from learngames.games.core.prospects import Policies, Prospects
+from learngames.games.core.signalling import SignallingGame
 
 type Columns = dict[str, NDArray[Any]]
 

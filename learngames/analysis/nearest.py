@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from learngames.analysis.equilibria import has_partition_equilibria
-from learngames.analysis.partition_search import Blocks, PartitionSearch
-from learngames.analysis.reached import induced_actions
-from learngames.games.base import Game
+from learngames.analysis.signalling.equilibria import has_partition_equilibria
+from learngames.analysis.signalling.partition_search import Blocks, PartitionSearch
+from learngames.analysis.signalling.reached import induced_actions
 from learngames.games.cheap_talk import CheapTalk
-from learngames.games.moves import Choice
-from learngames.games.prospects import Policies
+from learngames.games.core.game import Game
+from learngames.games.core.moves import Choice
+from learngames.games.core.prospects import Policies
 
 MAX_PURE_STRATEGIES = 4096
 MAX_WORK = 5_000_000

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from learngames.errors import InputError
-from learngames.games.base import Game
+from learngames.games.core.game import Game
 
 Vector = NDArray[np.float64]
 

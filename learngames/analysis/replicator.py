@@ -10,7 +10,7 @@ from scipy.integrate import solve_ivp
 from scipy.special import softmax
 
 from learngames.errors import InputError, unknown
-from learngames.games.base import Game
+from learngames.games.core.game import Game
 
 Shares = dict[str, NDArray[np.float64]]
 """For each role, the shares of its actions, on the last axis."""

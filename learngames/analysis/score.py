@@ -8,13 +8,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from learngames.agents.fixed import FixedPolicy
-from learngames.agents.policy_table import policy_table
-from learngames.agents.protocol import Learner
+from learngames.agents.outside.policy_table import policy_table
+from learngames.agents.outside.protocol import Learner
 from learngames.analysis.metrics import metrics
 from learngames.analysis.nearest import nearest_equilibria
 from learngames.errors import InputError
-from learngames.games.base import Game
-from learngames.games.checks import check_game, check_roles
+from learngames.games.core.checks import check_game, check_roles
+from learngames.games.core.game import Game
 
 
 def score(game: Game, policies: Mapping[str, Any]) -> Any:

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from learngames.errors import InputError
-from learngames.games.base import Game
+from learngames.games.core.game import Game
+from learngames.games.core.moves import Choice
+from learngames.games.core.sequential import SequentialGame
 from learngames.games.market import Market
-from learngames.games.moves import Choice
-from learngames.games.sequential import SequentialGame
 
 Actions = dict[str, NDArray[np.int_]]
 """Each role's action at each of its observations."""

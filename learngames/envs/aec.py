@@ -9,15 +9,15 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
-from learngames.agents.protocol import legal_action
+from learngames.agents.outside.protocol import legal_action
 from learngames.envs.checks import NOT_STARTED, count_of, seed_and_run
 from learngames.envs.encoding import Encoding
 from learngames.envs.nature import Nature
 from learngames.errors import InputError, unknown
-from learngames.games.base import Game
-from learngames.games.checks import check_game
-from learngames.games.matching import seat_members
-from learngames.games.moves import Chance, Choice, Move, Pick, Play, replay
+from learngames.games.core.checks import check_game
+from learngames.games.core.game import Game
+from learngames.games.core.matching import seat_members
+from learngames.games.core.moves import Chance, Choice, Move, Pick, Play, replay
 
 
 class GameEnv(AECEnv[str, Any, Any]):

@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium import spaces
 
 from learngames.errors import InputError
-from learngames.games.base import Game
-from learngames.games.moves import Choice
+from learngames.games.core.game import Game
+from learngames.games.core.moves import Choice
 
 
 class Encoding:
@@ -39,7 +39,7 @@ class Encoding:
         return {"observation": vectors, "action_mask": np.tile(self._mask, (*np.shape(seen), 1))}
 
 
-def solo_shape(game: Game, role: str) -> tuple[int, int]:
+def single_agent_shape(game: Game, role: str) -> tuple[int, int]:
     """The role's policy shape, with one more observation if it may sit out a round."""
     sure_to_move = {m.seat for m in game.moves if isinstance(m, Choice) and m.reached is True}
     seats = {seat for seat, name in enumerate(game.seats) if name == role}

@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from learngames.agents.agent import Agent
 from learngames.agents.fixed import FixedPolicy
-from learngames.agents.outside import Guest, Outside, is_learner
+from learngames.agents.outside.guest import Guest, Outside, is_learner
 from learngames.envs.aec import GameEnv
-from learngames.envs.cast import Cast
 from learngames.envs.checks import NOT_MADE, NOT_STARTED, seed_and_run
-from learngames.envs.encoding import Encoding, solo_shape
+from learngames.envs.encoding import Encoding, single_agent_shape
+from learngames.envs.participants import Participants
 from learngames.envs.roles import assign_others
 from learngames.errors import InputError
-from learngames.games.base import Game
+from learngames.games.core.game import Game
 
 
 def gym_env(
@@ -74,10 +74,10 @@ class GymEnv(gymnasium.Env[Any, Any]):
         self.game, self.player, self.render_mode = game, game.player(role, member), render_mode
         self._play_objects_in_place(role)
         self._env = GameEnv(game, render_mode=render_mode)
-        encoding = Encoding(solo_shape(game, role), one_hot)
+        encoding = Encoding(single_agent_shape(game, role), one_hot)
         self.observation_space = encoding.observation_space
         self.action_space, self._encode = encoding.action_space, encoding.encode
-        self._cast: Cast | None = None
+        self._participants: Participants | None = None
         self._running = False
         settings = {"game": game, "role": role, "others": others, "member": member}
         self.spec = EnvSpec(
@@ -108,51 +108,53 @@ class GymEnv(gymnasium.Env[Any, Any]):
     ) -> tuple[Any, dict[str, Any]]:
         """Start a round. The first reset makes the others; a later seed restarts the random streams
         of chance and of rules and tables, and keeps what the others have learnt."""
-        seeded = seed is not None or self._cast is None
+        seeded = seed is not None or self._participants is None
         number, run = seed_and_run(seed, options) if seeded else (0, 0)
         super().reset(seed=number if seeded else None)
-        if self._cast is None:
-            self._cast = Cast(self._env, self._assigned, number, run, absent=self.player.name)
-            learners = self._cast.learners.values()
+        if self._participants is None:
+            self._participants = Participants(
+                self._env, self._assigned, number, run, absent=self.player.name
+            )
+            learners = self._participants.learners.values()
             self._unproven = [a for a in learners if isinstance(a, Agent) and not a.rule.built_in()]
         elif self._running:
-            self._abandon(self._cast)
+            self._abandon(self._participants)
         if seeded:
-            for learner in self._cast.learners.values():
+            for learner in self._participants.learners.values():
                 if isinstance(learner, Agent):
                     learner.reseed(number, run)
-        self._cast.start_round(number if seeded else None, options)
+        self._participants.start_round(number if seeded else None, options)
         self._payoff, self._seen, self._running = 0.0, self.player.observations, True
-        self._let_others_play(self._cast)
+        self._let_others_play(self._participants)
         return self._encode(self._seen), {}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        if self._cast is None or not self._running:
+        if self._participants is None or not self._running:
             raise InputError(NOT_STARTED)
         if self._env.agents:
             self._env.step(action)
-            self._let_others_play(self._cast)
+            self._let_others_play(self._participants)
         payoff, self._payoff, self._running = self._payoff, 0.0, bool(self._env.agents)
         return self._encode(self._seen), payoff, not self._running, False, {}
 
     def render(self) -> Any:
         return self._env.render()
 
-    def _let_others_play(self, cast: Cast) -> None:
-        cast.play()
+    def _let_others_play(self, others: Participants) -> None:
+        others.play()
         for learner in self._unproven:
             learner.policy  # noqa: B018 (raises if its weights were ever no probabilities)
         observation, payoff, done, _, _ = self._env.last()
         self._payoff += payoff
         if done:
             self._env.step(None)
-            cast.play()
+            others.play()
         else:
             self._seen = observation
 
-    def _abandon(self, cast: Cast) -> None:
+    def _abandon(self, others: Participants) -> None:
         """Keep the others' moves of an unfinished round from getting the next round's payoff."""
-        learners = cast.learners.values()
+        learners = others.learners.values()
         if any(isinstance(each, Guest) and each.awaits_payoff for each in learners):
             # The protocol cannot take a move back, so the round is finished at random.
             while self._running:
@@ -161,10 +163,10 @@ class GymEnv(gymnasium.Env[Any, Any]):
             if isinstance(learner, Agent):
                 learner.abandon()
 
-    def _started(self) -> Cast:
-        if self._cast is None:
+    def _started(self) -> Participants:
+        if self._participants is None:
             raise InputError(NOT_MADE)
-        return self._cast
+        return self._participants
 
     def _play_objects_in_place(self, own_role: str) -> None:
         places: dict[int, int] = {}

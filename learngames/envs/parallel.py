@@ -8,11 +8,11 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
-from learngames.agents.protocol import legal_action
+from learngames.agents.outside.protocol import legal_action
 from learngames.envs.aec import GameEnv
 from learngames.envs.checks import NOT_STARTED, count_of
 from learngames.errors import InputError, unknown
-from learngames.games.base import Game
+from learngames.games.core.game import Game
 
 
 class ParallelGameEnv(ParallelEnv[str, Any, Any]):

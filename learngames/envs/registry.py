@@ -8,7 +8,7 @@ import pettingzoo
 
 from learngames.envs.aec import GameEnv
 from learngames.envs.parallel import ParallelGameEnv
-from learngames.games.base import Game
+from learngames.games.core.game import Game
 from learngames.parameters import named_subclasses
 
 

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from learngames.agents.fixed import FixedPolicy
-from learngames.agents.outside import Outside, is_learner
-from learngames.agents.policy_table import accepts, one_policy_table
-from learngames.agents.protocol import Learner
+from learngames.agents.outside.guest import Outside, is_learner
+from learngames.agents.outside.policy_table import accepts, one_policy_table
+from learngames.agents.outside.protocol import Learner
 from learngames.agents.rule import Rule
 from learngames.errors import InputError
-from learngames.games.base import Game
-from learngames.games.checks import check_game, check_roles
+from learngames.games.core.checks import check_game, check_roles
+from learngames.games.core.game import Game
 
 
 def assign_roles(

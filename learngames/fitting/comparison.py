@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from learngames.agents.rule import Rule
 from learngames.errors import InputError, unknown
-from learngames.fitting.column import restored
+from learngames.fitting.data.column import restored
+from learngames.fitting.data.panel import Choices, Panel
 from learngames.fitting.estimation import Estimate
-from learngames.fitting.panel import Choices, Panel
-from learngames.fitting.replay import DEVIATION, LOG_LIKELIHOOD
+from learngames.fitting.models.replay import DEVIATION, LOG_LIKELIHOOD
 
 _SCORES = ("qdm", "log_likelihood", "bic", "cv_qdm", "cv_log_likelihood")
 _TIE = 0.01  # log-likelihoods this close differ only by where the searches stopped

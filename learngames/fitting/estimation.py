@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
-from learngames.fitting.model import Model, Settings
-from learngames.fitting.panel import Choices
-from learngames.fitting.replay import DEVIATION, LOG_LIKELIHOOD
+from learngames.fitting.data.panel import Choices
+from learngames.fitting.models.model import Model, Settings
+from learngames.fitting.models.replay import DEVIATION, LOG_LIKELIHOOD
 from learngames.fitting.search import Search, Values, Vector
 from learngames.parameters import Matrix, Parameters
 

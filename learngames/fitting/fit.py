@@ -9,17 +9,17 @@ from typing import Any, Literal
 import pandas as pd
 
 from learngames.errors import InputError, unknown
-from learngames.fitting.catalogue import Wanted, build, builders
 from learngames.fitting.comparison import Fit
+from learngames.fitting.data.panel import Choices
+from learngames.fitting.data.reading import Reader
 from learngames.fitting.estimation import Estimate, Estimator, Procedure
-from learngames.fitting.model import Model
-from learngames.fitting.panel import Choices
-from learngames.fitting.reading import Reader
-from learngames.games.base import Game
-from learngames.games.sequential import SequentialGame
+from learngames.fitting.models.catalogue import Wanted, build, builders
+from learngames.fitting.models.model import Model
+from learngames.games.core.game import Game
+from learngames.games.core.sequential import SequentialGame
 from learngames.parameters import named_subclasses
-from learngames.runners.experiment import read_game
 from learngames.runners.simulate import Stop, count_workers
+from learngames.sweeps.experiment import read_game
 
 
 def fit(

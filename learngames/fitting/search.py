@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
-from learngames.fitting.ranges import Range
+from learngames.fitting.models.ranges import Range
 
 Values = dict[str, float]
 Vector = NDArray[np.float64]

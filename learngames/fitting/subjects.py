@@ -12,7 +12,7 @@ from learngames.agents.rule import Rule
 from learngames.analysis.quantal_response import payoff_matrices
 from learngames.envs.roles import assign_roles
 from learngames.errors import InputError
-from learngames.games.base import Game
+from learngames.games.core.game import Game
 from learngames.parameters import Parameters
 
 MAX_CHOICES = 10_000_000

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from learngames.games.base import Role, table
-from learngames.games.moves import Choice, Move, Play
-from learngames.games.prospects import Policies, mix
-from learngames.games.sequential import SequentialGame, expectation
+from learngames.games.core.game import Role, table
+from learngames.games.core.moves import Choice, Move, Play
+from learngames.games.core.prospects import Policies, mix
+from learngames.games.core.sequential import SequentialGame, expectation
 from learngames.ops import Value, minimum
 
 NODES = 12

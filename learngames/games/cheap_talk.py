@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from learngames.games.base import MAX_POPULATION, Role, table
-from learngames.games.signalling import SignallingGame
+from learngames.games.core.game import MAX_POPULATION, Role, table
+from learngames.games.core.signalling import SignallingGame
 from learngames.parameters import Positive
 
 MAX_STATES = 500
@@ -95,7 +95,7 @@ class CheapTalk(SignallingGame):
     def receiver_table(self) -> NDArray[np.float64]:
         return self._payoffs(0.0)
 
-    def hopes(self, role: str, member: int) -> tuple[float, float]:
+    def initial_range(self, role: str, member: int) -> tuple[float, float]:
         """From the player's babbling payoff to 0. An indifferent receiver mixes evenly."""
         prior = self.state_probabilities
         uninformed = prior @ self.receiver_table[0, :, 0]

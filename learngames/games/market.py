@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from learngames.games.base import Role
-from learngames.games.highest_bid import winning_chances
-from learngames.games.moves import Choice, Move, Pick, Play
-from learngames.games.prospects import Policies, Prospects
-from learngames.games.sequential import REPLIES, SequentialGame, expectation
+from learngames.games.core.game import Role
+from learngames.games.core.highest_bid import winning_chances
+from learngames.games.core.moves import Choice, Move, Pick, Play
+from learngames.games.core.prospects import Policies, Prospects
+from learngames.games.core.sequential import REPLIES, SequentialGame, expectation
 from learngames.ops import Value, maximum, minimum
 
 MAX_BUYERS = 50

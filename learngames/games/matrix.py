@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import field_validator
 
-from learngames.games.base import Game, Role, table
-from learngames.games.moves import Choice, Play
+from learngames.games.core.game import Game, Role, table
+from learngames.games.core.moves import Choice, Play
 from learngames.ops import Value
 from learngames.parameters import Matrix
 

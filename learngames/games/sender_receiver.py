@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
 from learngames.errors import InputError
-from learngames.games.base import Role, table
-from learngames.games.signalling import SignallingGame
+from learngames.games.core.game import Role, table
+from learngames.games.core.signalling import SignallingGame
 from learngames.parameters import Matrix, Positive
 
 MAX_SIZE = 1_000

@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, PowerNorm
 from numpy.typing import NDArray
 
-from learngames.analysis.equilibria import Equilibrium, partition_equilibria
-from learngames.analysis.modal import modal_policy
+from learngames.analysis.signalling.equilibria import Equilibrium, partition_equilibria
+from learngames.analysis.signalling.modal import modal_policy
 from learngames.errors import InputError, unknown
 from learngames.games.cheap_talk import CheapTalk
 from learngames.plots.labels import label

@@ -98,7 +98,7 @@ def draw_summary(summary: pd.DataFrame, metric: str, ax: Axes) -> Axes:
     lines = list(points.groupby(by, sort=False, dropna=False)) if by else [((), points)]
     for (values, line), colour in zip(lines, colours(len(lines)), strict=True):
         x, mean, error = line.sort_values(over)[[over, "mean", "sem"]].to_numpy(float).T
-        name = ", ".join(map(setting, by, values))
+        name = ", ".join(map(setting, by, values, strict=True))
         if numeric and len(x) > 1:
             marker = "o" if len(x) <= MOST_MARKERS else ""
             ax.plot(x, mean, color=colour, marker=marker, ms=3, lw=1.2, label=name)

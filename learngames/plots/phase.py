@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from learngames.analysis.replicator import advantages, one_match
 from learngames.errors import InputError
-from learngames.games.base import Game
+from learngames.games.core.game import Game
 from learngames.plots.style import BLUE, GREY, RED, axes_or_new, literal
 from learngames.results.result import Result
 

@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike, NDArray
 
-from learngames.analysis.modal import message_order
+from learngames.analysis.signalling.modal import message_order
 from learngames.errors import InputError
 from learngames.games.cheap_talk import CheapTalk
-from learngames.games.prospects import ON_PATH
-from learngames.games.signalling import SignallingGame
+from learngames.games.core.prospects import ON_PATH
+from learngames.games.core.signalling import SignallingGame
 from learngames.plots.style import INK, SHADES, axes_or_new, literal, panels_or_new
 
 MOST_TICKS = 9

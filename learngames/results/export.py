@@ -12,7 +12,7 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from learngames.errors import InputError, unknown
-from learngames.results.files import atomic
+from learngames.results.store.files import atomic
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from learngames.analysis.metrics import Columns
-from learngames.games.base import Game
+from learngames.games.core.game import Game
 
 if TYPE_CHECKING:
     import pandas as pd

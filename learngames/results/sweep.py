@@ -12,11 +12,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from learngames.errors import InputError, unknown
-from learngames.results import pieces
-from learngames.results.description import Classes, Settings, digest, known_classes, rebuild
-from learngames.results.manifest import MANIFEST, STUDY, Manifest, Request, StudyRecord
 from learngames.results.result import Result
-from learngames.results.store import Segment, Store
+from learngames.results.store import pieces
+from learngames.results.store.description import Classes, Settings, digest, known_classes, rebuild
+from learngames.results.store.folder import Segment, Store
+from learngames.results.store.manifest import MANIFEST, STUDY, Manifest, Request, StudyRecord
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,1 +1,1 @@
-"""The env loop, the fused kernel, and sweeps."""
+"""`simulate`, its two engines, and when a run stops."""

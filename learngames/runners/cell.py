@@ -4,11 +4,11 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
-from learngames.agents.outside import Outside
+from learngames.agents.outside.guest import Outside
 from learngames.envs.roles import assign_roles, check_rules
 from learngames.errors import InputError
-from learngames.games.base import Game
-from learngames.games.checks import check_game
+from learngames.games.core.checks import check_game
+from learngames.games.core.game import Game
 from learngames.runners.options import Options
 
 MAX_BYTES_A_RUN = 2**30
@@ -42,11 +42,15 @@ class Cell:
             )
         return cell
 
-    def form(self) -> Hashable:
+    def kernel_key(self) -> Hashable:
         """Cells of one form can share a kernel's lanes."""
         rules = list(self.agents.values())
         twins = tuple(map(rules.index, rules))
-        return self.game.form(), *(r if isinstance(r, Outside) else r.form() for r in rules), twins
+        return (
+            self.game.kernel_key(),
+            *(r if isinstance(r, Outside) else r.kernel_key() for r in rules),
+            twins,
+        )
 
     def bytes_a_run(self, options: Options) -> int:
         """Roughly the memory that a run needs while it is simulated and scored."""

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from learngames.agents.agent import Agent
-from learngames.agents.outside import Guest
+from learngames.agents.outside.guest import Guest
 from learngames.agents.rule import Rule
 from learngames.envs.aec import GameEnv
-from learngames.envs.cast import Cast
-from learngames.games.prospects import Policies
+from learngames.envs.participants import Participants
+from learngames.games.core.prospects import Policies
 from learngames.results.result import Result
 from learngames.runners.cell import Cell, Job
 from learngames.runners.expected import Expectations
@@ -66,23 +66,23 @@ class Session:
 
     def __init__(self, cell: Cell, seed: int, run: int) -> None:
         self._game = game = cell.game
-        self._cast = Cast(GameEnv(game), cell.agents, seed, run)
-        self._agents: dict[str, Any] = self._cast.learners
+        self._participants = Participants(GameEnv(game), cell.agents, seed, run)
+        self._agents: dict[str, Any] = self._participants.learners
         self._seeding: tuple[Any, ...] = seed, {"run": run}
         self._expectations: dict[str, Expectations] = {}
         for role, rule in cell.agents.items():
             if isinstance(rule, Rule) and rule.feedback == "values":
                 name = game.player(role).name
                 self._expectations[name] = Expectations(game, role)
-                self._cast.before_move[name] = partial(self._inform, name, upcoming=True)
+                self._participants.before_move[name] = partial(self._inform, name, upcoming=True)
         for agent in self._agents.values():
             if isinstance(agent, Guest):
                 agent.check_policy(needed_each_round=bool(self._expectations))
 
     def play_round(self) -> None:
-        self._cast.start_round(*self._seeding)
+        self._participants.start_round(*self._seeding)
         self._seeding = ()
-        self._cast.play()
+        self._participants.play()
 
     def watched(self) -> list[Agent]:
         """The agents whose policies the stopping rule looks at."""

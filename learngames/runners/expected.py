@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from learngames.games.base import Game
+from learngames.games.core.game import Game
 from learngames.ops import Value, maximum, total
 from learngames.simd.compiler import compile_program, run_task
 from learngames.simd.lanes import F64, as_lanes

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from learngames.analysis.metrics import Columns, metrics
-from learngames.games.prospects import Policies
+from learngames.games.core.prospects import Policies
 from learngames.results.result import Result
 from learngames.runners.cell import Job
 from learngames.runners.options import Options

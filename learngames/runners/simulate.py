@@ -6,11 +6,11 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import Any, Literal
 
 from learngames.errors import InputError
-from learngames.games.base import Game
+from learngames.games.core.game import Game
 from learngames.results.result import Result, concatenate
 from learngames.runners.cell import Cell, Job
 from learngames.runners.env_loop import EnvLoop
-from learngames.runners.kernel import Kernel
+from learngames.runners.kernel.engine import Kernel
 from learngames.runners.options import Options
 
 BATCH_BYTES = 2**25

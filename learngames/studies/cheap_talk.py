@@ -4,7 +4,7 @@ from functools import partial
 
 import pandas as pd
 
-from learngames.analysis.equilibria import partition_equilibria
+from learngames.analysis.signalling.equilibria import partition_equilibria
 from learngames.games.cheap_talk import CheapTalk
 from learngames.plots.cheap_talk import modal_information
 from learngames.results.sweep import Sweep

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 
-from learngames.analysis.modal import modal_policy
+from learngames.analysis.signalling.modal import modal_policy
 from learngames.games.cheap_talk import CheapTalk
 from learngames.plots.cheap_talk import plot_distribution, plot_mean_by_bias, plot_modal_information
 from learngames.plots.policies import plot_language

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from learngames.analysis.equilibria import partition_equilibria
+from learngames.analysis.signalling.equilibria import partition_equilibria
 from learngames.games.cheap_talk import CheapTalk
 from learngames.plots.cheap_talk import plot_benchmarks
 from learngames.plots.labels import label

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from scipy import stats
 
-from learngames.analysis.equilibria import partition_equilibria
+from learngames.analysis.signalling.equilibria import partition_equilibria
 from learngames.games.cheap_talk import CheapTalk
 from learngames.plots.cheap_talk import plot_benchmarks
 from learngames.plots.labels import label

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from learngames.plots.overview import overview
 from learngames.results.export import write_table
-from learngames.results.files import atomic
-from learngames.results.manifest import STUDY, StudyRecord
+from learngames.results.store.files import atomic
+from learngames.results.store.manifest import STUDY, StudyRecord
 from learngames.results.sweep import check_finished, load
 from learngames.studies.reproduce import find_study
 from learngames.studies.study import Report

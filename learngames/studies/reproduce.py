@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from learngames.errors import InputError, unknown
-from learngames.results.manifest import STUDY, StudyRecord
-from learngames.results.store import claim
+from learngames.results.store.folder import claim
+from learngames.results.store.manifest import STUDY, StudyRecord
 from learngames.results.sweep import Sweep
-from learngames.runners.proposal import Proposal
-from learngames.runners.sweep import gather
 from learngames.studies.study import Report, Study, all_studies, experiment_files
+from learngames.sweeps.prepared import PreparedSweep
+from learngames.sweeps.sweep import gather
 from learngames.terminal import say
 
 
@@ -43,17 +43,17 @@ def _run(
         raise InputError(f"out: {folder} holds the study {held}, so use another folder")
     record = StudyRecord(study=name, experiments=list(files), finished=False)
     folders = record.folders(folder)
-    proposals = {stem: Proposal(gather(path, **options)) for stem, path in files.items()}
+    proposals = {stem: PreparedSweep(gather(path, **options)) for stem, path in files.items()}
     if len(folders) != 1:
-        for stem, proposal in proposals.items():
-            proposal.record_for(folders[stem])  # a refusal should come before any work
+        for stem, prepared in proposals.items():
+            prepared.record_for(folders[stem])  # a refusal should come before any work
         with claim(folder, STUDY, say):
             record.write(folder)
     sweeps: dict[str, Sweep] = {}
-    for stem, proposal in proposals.items():
+    for stem, prepared in proposals.items():
         if progress and len(folders) > 1:
             say(f"{stem} ({len(sweeps) + 1} of {len(folders)})")
-        sweeps[stem] = proposal.run(folders[stem], executor, progress)
+        sweeps[stem] = prepared.run(folders[stem], executor, progress)
     record.finished = True
     record.write(folder)
     return sweeps

@@ -66,8 +66,8 @@ def test_first_values_lie_between_each_players_babbling_payoff_and_zero():
 
 def test_elsewhere_they_lie_between_random_play_and_the_highest_payoff():
     game = lg.MatrixGame([[3, 0], [5, 1]], [[3, 7], [0, 2]])
-    assert game.player("row").hopes == (2.25, 5)
-    assert game.player("column").hopes == (3, 7)
+    assert game.player("row").initial_range == (2.25, 5)
+    assert game.player("column").initial_range == (3, 7)
 
 
 @settings(max_examples=60, deadline=None, derandomize=True)

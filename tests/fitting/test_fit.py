@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import learngames as lg
-from learngames.cli import main
+from learngames.cli.app import main
 from learngames.plots.choices import choice_figure
 
 GAME = lg.MatrixGame([[5, -2], [1, 7], [2, 1]], [[3, 6], [7, 1], [6, 7]])

@@ -83,7 +83,7 @@ def test_a_new_version_of_a_model_is_refused(tmp_path, monkeypatch):
 
 def test_a_change_in_behaviour_is_refused_without_a_new_version(tmp_path, monkeypatch):
     small_sweep(tmp_path)
-    monkeypatch.setattr(lg.CheapTalk, "hopes", lambda *_: (-0.3, 0.0))
+    monkeypatch.setattr(lg.CheapTalk, "initial_range", lambda *_: (-0.3, 0.0))
     with pytest.raises(lg.InputError, match="behaviour of cheap-talk with softmax-q has changed"):
         small_sweep(tmp_path, {"game.bias": [0.5]})
 
@@ -112,7 +112,7 @@ def test_a_damaged_piece_is_noticed_and_recomputed(tmp_path, harm):
 def test_a_request_that_was_given_up_does_not_linger(tmp_path, monkeypatch):
     small_sweep(tmp_path)
     with monkeypatch.context() as patch:
-        patch.setattr("learngames.runners.proposal.compute", lambda *_: 1 / 0)
+        patch.setattr("learngames.sweeps.prepared.compute", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             small_sweep(tmp_path, runs=10**6)
     with pytest.raises(lg.InputError, match="unfinished"):

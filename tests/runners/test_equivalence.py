@@ -7,7 +7,7 @@ from catalogue import GAMES, RING, RULES, can_give_feedback
 
 import learngames as lg
 from learngames.runners.cell import Cell, Job
-from learngames.runners.kernel import Kernel
+from learngames.runners.kernel.engine import Kernel
 from learngames.runners.options import Options
 
 QUICK = lg.SoftmaxQ(decay=5e-3)
@@ -79,7 +79,7 @@ def test_workers_and_lanes_change_nothing(how):
 def test_sixteen_lanes_give_the_same_bits(monkeypatch):
     game, options = lg.CheapTalk(population=2), {"runs": 20, "window": 300, "workers": 1}
     narrow = lg.simulate(game, QUICK, lanes=8, **options)
-    monkeypatch.setattr("learngames.runners.kernel.native_width", lambda: 16)
+    monkeypatch.setattr("learngames.runners.kernel.engine.native_width", lambda: 16)
     assert_identical(narrow, lg.simulate(game, QUICK, **options))
 
 

@@ -1,0 +1,66 @@
+"""A rule compiled for one learner at a time."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from learngames.agents.rule import Rule
+from learngames.agents.tracing.calls import bad_weights
+from learngames.agents.tracing.traced_role import TracedRole, Visit
+from learngames.parameters import compiled_once
+from learngames.player import Player
+from learngames.simd.compiler import NOTHING_SHARED, compile_program, run_task
+from learngames.simd.lanes import F64, I32
+from learngames.simd.program import Program
+from learngames.simd.tables import Table
+
+ACT, LEARN, WEIGH = range(3)
+ROLE = "own"
+
+
+class CompiledRule:
+    """The tasks of a policy object, traced at one lane. It serves any rule of the same form."""
+
+    def __init__(self, rule: Rule, player: Player) -> None:
+        program = Program(width=1)
+        learner = TracedRole(program, ROLE, rule, [player], lambda source: source)
+        finished = Table(program, "finished", I32)
+        forgone = Table(program, "forgone", F64, 1, player.actions)
+        with program.task(ACT):
+            program.answer(learner.choose(0, program.first, finished.get() + 1).action)
+        with program.task(LEARN):
+            row, action, payoff = program.first, program.second, program.number
+            visit = Visit(row, *learner.read(row, finished.get()), action)
+            learner.learn(visit, payoff, finished.get() + 1, lambda: forgone.fetch(0))
+        with program.task(WEIGH):
+            learner.write_weights("weights", finished.get(), program.first)
+        self.layout, self.address = program.layout, compile_program(program)
+
+    def learners(self, count: int, rule: Rule, player: Player) -> NDArray[Any]:
+        """Blank records for so many learners, with their parameters set."""
+        records = self.layout.named(self.layout.blocks(count))
+        self.layout.fill(records, (rule, player))
+        return records
+
+    def weights(self, learners: NDArray[Any], upcoming: bool = False) -> NDArray[Any]:
+        """Each learner's weights, at the temperature of its last period or of the upcoming one."""
+        work = learners.view(np.uint32)
+        run_task(self.address, work, NOTHING_SHARED, len(learners), WEIGH, int(upcoming), 0, 0.0)
+        if f"{ROLE} faults" in self.layout.fields:
+            learners["weights"][learners[f"{ROLE} faults"].ravel() != 0] = np.nan
+        return learners["weights"]
+
+
+def compile_rule(rule: Rule, player: Player) -> CompiledRule:
+    form = CompiledRule, rule.kernel_key(), player.shape, player.grid
+    return compiled_once(lambda: CompiledRule(rule, player), form, rule)
+
+
+def to_policy(weights: NDArray[Any], rule: Rule) -> NDArray[np.float64]:
+    """Weights as probabilities, in float64."""
+    weights = weights.astype(np.float64)
+    totals = weights.sum(axis=-1, keepdims=True)
+    if not (weights.min() >= 0 and totals.min() > 0 and np.isfinite(totals.max())):
+        raise bad_weights(rule)
+    return weights / totals

@@ -1,0 +1,1 @@
+"""Partitions, languages and information in sender-receiver games."""

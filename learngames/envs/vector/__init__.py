@@ -1,0 +1,1 @@
+"""Many copies of one player's environment, stepped in compiled code."""

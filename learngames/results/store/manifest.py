@@ -1,0 +1,181 @@
+"""The record of a store's experiment, and what makes another experiment a different one."""
+
+import itertools
+import json
+import math
+import reprlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from learngames.errors import InputError
+from learngames.results.store.description import Settings, chooses_class, digest
+from learngames.results.store.files import write_atomically
+
+FORMAT = 1
+MANIFEST = "experiment.json"
+STUDY = "study.json"
+VARIANT = "variant"
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(defer_build=True, ser_json_inf_nan="constants")
+
+
+class RecordFile(Record):
+    file: ClassVar[str]
+
+    format: int = FORMAT
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        path = folder / cls.file
+        try:
+            contents = json.loads(path.read_bytes())
+            if (found := contents.get("format", FORMAT)) <= FORMAT:
+                return cls.model_validate(contents)
+        except ValueError, AttributeError, TypeError:
+            raise InputError(
+                f"{path} is damaged, or was not written by learngames; "
+                "restore it, or use another folder"
+            ) from None
+        raise InputError(
+            f"{folder} has store format {found}, and this version of learngames reads formats up "
+            f"to {FORMAT}; upgrade learngames"
+        )
+
+    def write(self, folder: Path) -> None:
+        write_atomically(folder / self.file, self.model_dump_json(indent=1).encode() + b"\n")
+
+
+class Model(Record):
+    """What is simulated in the cells whose variant and swept classes are those in `when`."""
+
+    when: Settings
+    settings: Settings
+    swept: dict[str, str]  # for each parameter that is not in `settings`, its key in the sweep
+    varied: list[str]  # the parameters that the variant sets
+
+    def at(self, values: Settings) -> Settings:
+        """All the settings of one cell."""
+        return self.settings | {name: values[key] for name, key in self.swept.items()}
+
+    def differences(self, new: Self) -> Iterator[str]:
+        before, after = self._shown(), new._shown()
+        if self.when != new.when:
+            # Another variant or class is welcome, if it starts from the same settings.
+            free = {*self.varied, *new.varied, *filter(chooses_class, self.swept)}
+            replaced = tuple(
+                key.rpartition(".")[0] + "."
+                for key in filter(chooses_class, free)
+                if before.get(key) != after.get(key)
+            )
+            shared = [key for key in before if key in after and key not in free]
+            shared = [key for key in shared if not key.startswith(replaced)]
+            before, after = ({key: side[key] for key in shared} for side in (before, after))
+        return differences(before, after)
+
+    def _shown(self) -> Settings:
+        return self.at({key: f"swept {key}" for key in self.swept.values()} | self.when)
+
+
+class Fingerprint(Record):
+    """How one cell behaved when it was first stored."""
+
+    settings: Settings
+    versions: dict[str, int]
+    outcomes: dict[str, float]
+    code: str | None  # a digest, if the game or a rule is the user's own
+
+
+class Request(Record):
+    """The cells and runs that one call asked for."""
+
+    sweep: dict[str, list[Any]]
+    runs: int
+    finished: bool = False
+
+    @property
+    def size(self) -> int:
+        return math.prod(map(len, self.sweep.values()))
+
+    def cells(self) -> Iterator[Settings]:
+        """Each cell's swept values. The last key changes fastest."""
+        for values in itertools.product(*self.sweep.values()):
+            yield dict(zip(self.sweep, values, strict=True))
+
+    def covers(self, other: Self) -> bool:
+        return self.runs >= other.runs and all(
+            set(map(digest, other.sweep[key])) <= set(map(digest, values))
+            for key, values in self.sweep.items()
+        )
+
+
+class StudyRecord(RecordFile):
+    """Which study a folder holds."""
+
+    file = STUDY
+
+    study: str
+    experiments: list[str]
+    finished: bool = True
+
+    def folders(self, folder: Path) -> dict[str, Path]:
+        """Where each experiment is stored."""
+        alone = len(self.experiments) == 1
+        return {stem: folder if alone else folder / stem for stem in self.experiments}
+
+
+class Manifest(RecordFile):
+    """Which experiment a folder holds."""
+
+    file = MANIFEST
+
+    id: str
+    versions: list[dict[str, str]]
+    options: Settings
+    requests: list[Request]
+    models: list[Model]
+    probes: list[Fingerprint]
+
+    def model_of(self, values: Settings) -> Model:
+        return next(model for model in self.models if model.when.items() <= values.items())
+
+    def differences(self, new: Self) -> list[str]:
+        """Why the runs of `new` do not belong with these."""
+        keys = [sorted(manifest.requests[-1].sweep) for manifest in (self, new)]
+        found = list(differences(self.options, new.options))
+        if keys[0] != keys[1]:
+            return [*found, f"the sweep was over {keys[0]} and is now over {keys[1]}"]
+        for model in new.models:
+            twin = next((each for each in self.models if each.when == model.when), self.models[0])
+            found += twin.differences(model)
+        return list(dict.fromkeys(found))
+
+    def extend(self, new: Self) -> None:
+        """Take on a new request. An earlier one that never finished is given up."""
+        self.requests = [each for each in self.requests if each.finished] + new.requests
+        self.versions += [each for each in new.versions if each not in self.versions]
+        known = [model.when for model in self.models]
+        self.models += [model for model in new.models if model.when not in known]
+        probed = [probe.settings for probe in self.probes]
+        self.probes += [probe for probe in new.probes if probe.settings not in probed]
+
+    def finish(self) -> None:
+        """Note that the last request is met, and forget those that it includes."""
+        *earlier, last = self.requests
+        last.finished = True
+        wider = any(each.covers(last) and not last.covers(each) for each in earlier)
+        self.requests = earlier if wider else [*(r for r in earlier if not last.covers(r)), last]
+
+
+def differences(before: Settings, after: Settings) -> Iterator[str]:
+    """A phrase for each setting that differs. A changed class speaks for its parameters."""
+    changed = [key for key in before | after if before.get(key, ...) != after.get(key, ...)]
+    for key in [key for key in changed if chooses_class(key)] or changed:
+        old, new = (
+            reprlib.repr(side[key]) if key in side else "absent" for side in (before, after)
+        )
+        yield f"{key} was {old} and is now {new}"

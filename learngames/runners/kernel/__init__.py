@@ -1,0 +1,1 @@
+"""The fast engine: a game and its rules fused into one program."""

@@ -1,0 +1,1 @@
+"""Experiment files, their cells, and the workers that play them."""
