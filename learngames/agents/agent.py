@@ -20,7 +20,6 @@ from learngames.agents.tracing.compiled_rule import (
 from learngames.agents.tracing.traced_role import start_role
 from learngames.errors import InputError
 from learngames.player import Player
-from learngames.simd.compiler import NOTHING_SHARED, run_task
 from learngames.simd.streams import first_states
 
 
@@ -65,7 +64,7 @@ class Agent:
             raise InputError(
                 f"observation should be from 0 to {self.player.observations - 1} (got {row})"
             )
-        action: int = run_task(self._address, self._work, NOTHING_SHARED, 1, ACT, row, 0, 0.0)
+        action = self._run(self._work, ACT, row)
         self._moves[row] = action
         return action
 
@@ -82,7 +81,7 @@ class Agent:
                 raise InputError(f"{type(self.rule).__name__} needs each action's forgone payoff")
             self._record["forgone"] = forgone
         for row, action in self._moves.items():
-            run_task(self._address, self._work, NOTHING_SHARED, 1, LEARN, row, action, payoff)
+            self._run(self._work, LEARN, row, action, payoff)
         self._moves.clear()
         self._finished[0] += 1
 
@@ -125,7 +124,7 @@ class Agent:
     def _attach(self, rule: Rule, player: Player, solo: CompiledRule) -> None:
         self.rule, self.player = rule, player
         self._lowest, self._highest = player.payoffs
-        self._solo, self._address = solo, solo.address
+        self._solo, self._run = solo, solo.executable.run
         self._record = solo.learners(1, rule, player)
         self._work = self._record.view(np.uint32)
         self._finished = self._record["finished"].reshape(1).data

@@ -17,7 +17,7 @@ from learngames.errors import InputError, unknown
 from learngames.games.core.checks import check_game
 from learngames.games.core.game import Game
 from learngames.games.core.matching import seat_members
-from learngames.games.core.moves import Chance, Choice, Move, Pick, Play, replay
+from learngames.games.core.moves import Chance, Choice, Match, Move, Pick, replay
 
 
 class GameEnv(AECEnv[str, Any, Any]):
@@ -133,7 +133,7 @@ class GameEnv(AECEnv[str, Any, Any]):
             raise InputError("forgone payoffs need a finished match in which all move at once")
         members, history, seat = self._finished[agent]
         actions = np.arange(self.players[agent].actions)
-        return np.zeros(len(actions)) + replay(self.game.play(members), history, seat, actions)
+        return np.zeros(len(actions)) + replay(self.game.match(members), history, seat, actions)
 
     def render(self) -> str | None:
         """The latest match, as an onlooker who sees everything would tell it."""
@@ -155,16 +155,16 @@ class GameEnv(AECEnv[str, Any, Any]):
         if self._nature is not None:  # a generator cannot be copied, so its match is played again
             self._play = self._retell()[0]
 
-    def _retell(self) -> tuple[Play, list[tuple[Move, int]], Sequence[float] | None]:
+    def _retell(self) -> tuple[Match, list[tuple[Move, int]], Sequence[float] | None]:
         """The latest match up to now: its generator, its moves and answers, and any payoffs."""
-        play, told = self.game.play(self._members), []
+        play, told = self.game.match(self._members), []
         try:
             move = next(play)
             for entry in self._history:
                 told.append((move, move.outcome(entry) if isinstance(move, Pick) else entry))
                 move = play.send(told[-1][1])
         except StopIteration as end:
-            return play, told, end.value
+            return play, told, end.value.payoffs
         return play, told, None
 
     def _story(self) -> str:
@@ -196,7 +196,7 @@ class GameEnv(AECEnv[str, Any, Any]):
                 names[m] for names, m in zip(self._candidates, self._members, strict=True)
             ]
         self._history: list[int] = []
-        self._play = self.game.play(self._members)
+        self._play = self.game.match(self._members)
         self._advance(None)
 
     def _pick(self, move: Pick) -> Any:
@@ -208,7 +208,7 @@ class GameEnv(AECEnv[str, Any, Any]):
             while not (isinstance(move := self._play.send(answer), Choice) and move.reached):
                 answer = self._answer_for_nature(move)
         except StopIteration as end:
-            self._end_match(end.value)
+            self._end_match(end.value.payoffs)
         else:
             agent = self.agent_selection = self._seated[move.seat]
             self._seen[agent] = move.sees

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from learngames.games.core.game import Game
 from learngames.ops import Value, maximum, total
-from learngames.simd.compiler import compile_program, run_task
+from learngames.simd.compiler import Executable
 from learngames.simd.lanes import F64, as_lanes
 from learngames.simd.program import Program
 from learngames.simd.rows import Row
@@ -100,7 +100,7 @@ class Expectations:
             expected = ExpectedValues(shared, game, seat, lambda source: source)
             expected.take_policy(weights.fetch)
             program.fold(values.rows, lambda row: values.store(row, expected.at(row)), unroll=1)
-        self._layout, self._address = program.layout, compile_program(program)
+        self._layout, self._executable = program.layout, Executable(program)
         self._shared = shared.contents(game)
 
     def __call__(self, weights: NDArray[Any]) -> NDArray[np.float64]:
@@ -108,5 +108,5 @@ class Expectations:
         work = self._layout.blocks(len(weights))
         records = self._layout.named(work)
         records["weights"] = weights
-        run_task(self._address, work, self._shared, len(weights), 0, 0, 0, 0.0)
+        self._executable.run(work, shared=self._shared)
         return records["values"]

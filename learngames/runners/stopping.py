@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from learngames.ops import Value, maximum, minimum, total, where
-from learngames.simd.compiler import NOTHING_SHARED, compile_program, run_task
+from learngames.simd.compiler import Executable
 from learngames.simd.lanes import I32, Lanes, fma
 from learngames.simd.program import Program
 from learngames.simd.rows import Row
@@ -83,7 +83,7 @@ class Watcher:
             program.answer(
                 count_steady_checks(given, 1, lambda _, row: given.fetch(row), True, program.number)
             )
-        self._address, self._tolerance = compile_program(program), tolerance
+        self._executable, self._tolerance = Executable(program), tolerance
         self._work = program.layout.blocks(1)
         self._weights = program.layout.named(self._work)["weights"]
         self.check(weights)
@@ -91,4 +91,4 @@ class Watcher:
     def check(self, weights: NDArray[Any]) -> int:
         """How many checks in a row have found the policy steady."""
         self._weights[0] = weights
-        return int(run_task(self._address, self._work, NOTHING_SHARED, 1, 0, 0, 0, self._tolerance))
+        return self._executable.run(self._work, number=self._tolerance)

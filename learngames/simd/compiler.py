@@ -1,46 +1,51 @@
-"""Numba compiles each traced program, keeps it on disk, and calls it without the GIL."""
+"""A traced program as a function that Python and numba can call without the GIL."""
 
 import functools
-import hashlib
-import platform
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
-import llvmlite.binding as llvm
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import types
-from numba.core.codegen import get_host_cpu_features
-from numba.core.compiler_lock import global_compiler_lock
+from numba import types
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
-from learngames.simd.program import ARGUMENTS, Program
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+from learngames.simd import machine_code
+from learngames.simd.program import Program
 
 NOTHING_SHARED = np.zeros(1)
+KEPT_PROGRAMS = 128
+"""So many programs stay in memory when nothing uses them."""
 
 _POINTER, _INT = ir.PointerType(), ir.IntType(32)
 _SIGNATURE = ir.FunctionType(_INT, [_POINTER, _POINTER, _INT, _INT, _INT, _INT, ir.DoubleType()])
-_texts: dict[str, str] = {}
-_compiled: dict[str, Any] = {}
+_load = functools.lru_cache(KEPT_PROGRAMS)(machine_code.load)
 
-# A value that decays to zero, such as the Q-value of a perfect guess, passes through subnormal
-# numbers, which x86 processors handle slowly. While a program runs they are flushed to zero.
-_FLUSH = """
-%modes = alloca i32
-call void @llvm.x86.sse.stmxcsr(ptr %modes)
-%callers = load i32, ptr %modes
-%flushing = or i32 %callers, u0x8040
-store i32 %flushing, ptr %modes
-call void @llvm.x86.sse.ldmxcsr(ptr %modes)
-{call}
-store i32 %callers, ptr %modes
-call void @llvm.x86.sse.ldmxcsr(ptr %modes)"""
-_CALL = f"%result = call i32 @program({ARGUMENTS})"
-_BODY = _FLUSH.format(call=_CALL) if platform.machine() in ("x86_64", "AMD64") else _CALL
-_ENTRY = f"\ndefine i32 @entry({ARGUMENTS}) nounwind {{\n{_BODY}\nret i32 %result\n}}"
+
+class Executable:
+    """A program's machine code, which is valid at `address` for as long as this object lives.
+
+    It is cached by the traced instructions, so an edited rule cannot run stale code.
+    """
+
+    def __init__(self, program: Program) -> None:
+        self.layout, self._code = program.layout, _load(program.text())
+        self.address: int = self._code.get_function_address("program")
+        self._block_bytes = self.layout.block_size
+
+    def run(
+        self,
+        work: NDArray[np.uint32],
+        task: int = 0,
+        first: int = 0,
+        second: int = 0,
+        number: float = 0.0,
+        shared: NDArray[np.float64] = NOTHING_SHARED,
+    ) -> int:
+        """Run one task on all the blocks in `work`, and return its answer."""
+        groups = work.nbytes // self._block_bytes
+        return run_task(self.address, work, shared, groups, task, first, second, number)
 
 
 def jit[Function: Callable[..., Any]](function: Function) -> Function:
@@ -49,49 +54,6 @@ def jit[Function: Callable[..., Any]](function: Function) -> Function:
         return numba.njit(nogil=True, cache=True)(function)  # type: ignore[return-value]
     except RuntimeError:
         return numba.njit(nogil=True)(function)  # type: ignore[return-value]
-
-
-@functools.cache
-def native_width() -> int:
-    """How many float32 numbers the widest registers hold, on the processor compiled for."""
-    features = numba.config.CPU_FEATURES  # type: ignore[attr-defined]
-    features = (get_host_cpu_features() if features is None else features).split(",")
-    return 16 if "+avx512f" in features else 8
-
-
-def compile_program(program: Program) -> int:
-    """The address of the program's machine code.
-
-    The cache key is a digest of the traced instructions, so an edited rule cannot run stale code.
-    """
-    text = program.text() + _ENTRY
-    digest = hashlib.sha256(text.encode()).hexdigest()[:32]
-    with global_compiler_lock:
-        if digest not in _compiled:
-
-            def address() -> Any:
-                return _link(digest)  # type: ignore[call-arg]
-
-            address.__qualname__ = f"program_{digest}"
-            _texts[digest] = text
-            _compiled[digest] = jit(address)
-            _compiled[digest]()
-            del _texts[digest]
-    return int(_compiled[digest]())
-
-
-@intrinsic(prefer_literal=True)
-def _link(typing_context: Any, digest: Any) -> Any:
-    name = f"program_{digest.literal_value}"
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        text = _texts[digest.literal_value].replace("@entry", f"@{name}")
-        module = llvm.parse_assembly(text)
-        module.triple, module.data_layout = builder.module.triple, builder.module.data_layout
-        context.active_code_library.add_llvm_module(module)
-        return builder.ptrtoint(ir.Function(builder.module, _SIGNATURE, name), ir.IntType(64))
-
-    return types.int64(digest), generate
 
 
 @intrinsic

@@ -83,6 +83,12 @@ class Layout:
         spec: Any = {"names": list(layout), "formats": formats, "offsets": offsets}
         return blocks.view(np.dtype(spec | {"itemsize": self.block_size}))
 
+    def view(self, blocks: NDArray[np.uint32], name: str) -> NDArray[Any]:
+        """A field in these blocks, with the axes (groups, lanes, rows, columns)."""
+        dtype, shape, offset, strides = self.fields[name]
+        lanes = blocks.nbytes // self.block_size, self.width
+        return np.ndarray((*lanes, *shape), dtype, blocks, offset, (self.block_size, *strides))
+
     def word_map(self) -> NDArray[np.int32]:
         """Word `w` of a record lies at `map[0, w] + lane * map[1, w]` in its group's block."""
         parts = []

@@ -242,7 +242,7 @@ class Program:
         cases = " ".join(f"i32 {number}, label %task{number}" for number in self._tasks)
         module = [
             f"@stride = private constant i64 {self.layout.block_size}",
-            f"define internal i32 @program({ARGUMENTS}) nounwind noinline {{",
+            f"define i32 @program({ARGUMENTS}) nounwind {{",
             "%answer = alloca i32",
             self._variables,
             "store i32 0, ptr %answer",

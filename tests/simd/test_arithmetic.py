@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from learngames import ops
-from learngames.simd.compiler import NOTHING_SHARED, compile_program, run_task
+from learngames.simd.compiler import Executable
 from learngames.simd.lanes import F32, F64
 from learngames.simd.program import Program
 from learngames.simd.streams import advance, first_states, uniforms
@@ -21,7 +21,7 @@ def traced(function, rows, dtype):
     work = program.layout.blocks(len(rows))
     records = program.layout.named(work)
     records["in"][:, 0] = rows
-    run_task(compile_program(program), work, NOTHING_SHARED, len(rows), 0, 0, 0, 0.0)
+    Executable(program).run(work)
     return records["out"][:, 0]
 
 

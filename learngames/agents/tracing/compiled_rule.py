@@ -10,7 +10,7 @@ from learngames.agents.tracing.calls import bad_weights
 from learngames.agents.tracing.traced_role import TracedRole, Visit
 from learngames.parameters import compiled_once
 from learngames.player import Player
-from learngames.simd.compiler import NOTHING_SHARED, compile_program, run_task
+from learngames.simd.compiler import Executable
 from learngames.simd.lanes import F64, I32
 from learngames.simd.program import Program
 from learngames.simd.tables import Table
@@ -35,7 +35,7 @@ class CompiledRule:
             learner.learn(visit, payoff, finished.get() + 1, lambda: forgone.fetch(0))
         with program.task(WEIGH):
             learner.write_weights("weights", finished.get(), program.first)
-        self.layout, self.address = program.layout, compile_program(program)
+        self.layout, self.executable = program.layout, Executable(program)
 
     def learners(self, count: int, rule: Rule, player: Player) -> NDArray[Any]:
         """Blank records for so many learners, with their parameters set."""
@@ -45,8 +45,7 @@ class CompiledRule:
 
     def weights(self, learners: NDArray[Any], upcoming: bool = False) -> NDArray[Any]:
         """Each learner's weights, at the temperature of its last period or of the upcoming one."""
-        work = learners.view(np.uint32)
-        run_task(self.address, work, NOTHING_SHARED, len(learners), WEIGH, int(upcoming), 0, 0.0)
+        self.executable.run(learners.view(np.uint32), WEIGH, int(upcoming))
         if f"{ROLE} faults" in self.layout.fields:
             learners["weights"][learners[f"{ROLE} faults"].ravel() != 0] = np.nan
         return learners["weights"]

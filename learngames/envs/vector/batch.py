@@ -15,7 +15,7 @@ from learngames.envs.vector.paused_match import ENDED, PLAY, WEIGH, PausedMatch,
 from learngames.errors import InputError
 from learngames.games.core.game import Game
 from learngames.player import Player
-from learngames.simd.compiler import compile_program, jit, run_task
+from learngames.simd.compiler import Executable, jit, run_task
 from learngames.simd.streams import first_states
 
 MAX_BYTES = 2**32
@@ -35,7 +35,7 @@ class Batch:
                 f"num_envs: {count:,} copies of the game and the other players would pass the "
                 f"limit of {MAX_BYTES >> 30} GiB of memory"
             )
-        self._address = compile_program(self._match.program)
+        self._executable = Executable(self._match.program)
         self._shared = np.append(self._match.shared.contents(game), 0)
         self._work = layout.blocks(self._groups)
         self._actions = np.zeros(self._groups * layout.width, np.int32)
@@ -86,7 +86,8 @@ class Batch:
         return to_policy(self._read(f"{role} weights", np.float64).reshape(shape), rule)
 
     def _run(self, task: int, flag: bool) -> None:
-        _run_in_parts(self._address, self._work, self._shared, self._groups, task, int(flag))
+        address = self._executable.address
+        _run_in_parts(address, self._work, self._shared, self._groups, task, int(flag))
 
     def _read(self, name: str, dtype: Any) -> NDArray[Any]:
         copy = self._field(name).astype(dtype, order="C")
@@ -98,10 +99,7 @@ class Batch:
 
     def _field(self, name: str) -> NDArray[Any]:
         """A view with the axes (groups, lanes, rows, columns)."""
-        layout, field = self._layout, self._layout.fields[name]
-        shape = self._groups, layout.width, *field.shape
-        strides = layout.block_size, *field.strides
-        return np.ndarray(shape, field.dtype, self._work, field.offset, strides)
+        return self._layout.view(self._work, name)
 
     def __getstate__(self) -> Any:
         raise TypeError("a vector environment cannot be copied or pickled: make another")

@@ -18,8 +18,8 @@ from learngames.games.core.game import Game
 from learngames.games.core.moves import Chance, Choice, Move, Pick, play_out, replay
 from learngames.ops import Value, where
 from learngames.player import Player
-from learngames.simd.compiler import native_width
 from learngames.simd.lanes import BOOL, I32, as_lanes
+from learngames.simd.machine_code import native_width
 from learngames.simd.program import Program
 from learngames.simd.rows import Row
 from learngames.simd.shared import SharedArrays
@@ -73,7 +73,7 @@ class PausedMatch:
         self._history: list[Value] = []
         self._moves: list[tuple[Choice, Value]] = []
         fields["waiting"].set(ENDED)
-        payoffs = play_out(self._traced_game.play(self._members), self._answer)
+        payoffs = play_out(self._traced_game.match(self._members), self._answer).payoffs
         # A player who did not get to move is asked once at the end, so that no episode is empty.
         own_seat = self._seated.index(self._player)
         self._ask(Choice(own_seat, self._player.observations, self._idle), next(self._numbers))
@@ -127,7 +127,7 @@ class PausedMatch:
 
     def _learn(self, move: Choice, action: Value, payoff: Value) -> None:
         def forgone(other_action: Value) -> Value:
-            play = self._traced_game.play(self._members)
+            play = self._traced_game.match(self._members)
             return replay(play, self._history, move.seat, other_action)
 
         if learners := self.learners.get(self._game.seats[move.seat]):

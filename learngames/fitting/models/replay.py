@@ -10,8 +10,9 @@ from learngames.agents.rule import Rule
 from learngames.agents.tracing.traced_role import TracedRole, Visit
 from learngames.fitting.data.panel import Panel
 from learngames.ops import Value, log, maximum, total, where
-from learngames.simd.compiler import compile_program, native_width, run_task
+from learngames.simd.compiler import Executable
 from learngames.simd.lanes import F64, I32
+from learngames.simd.machine_code import native_width
 from learngames.simd.program import Program
 from learngames.simd.rows import Row
 from learngames.simd.shared import SharedArrays
@@ -33,7 +34,7 @@ class Replay:
         self._panel, self._shared = panel, _flatten(panel)
         program = Program(width=native_width() // 2)
         _trace(program, example, panel, self._shared)
-        self._layout, self._address = program.layout, compile_program(program)
+        self._layout, self._executable = program.layout, Executable(program)
         # Histories of like length share a batch, so that few lanes idle.
         self._order = np.argsort(-panel.lengths, kind="stable")
         shape = (-(-len(self._order) // program.width), program.width)
@@ -79,7 +80,7 @@ class Replay:
         self._fields["scores"] = self._fields["finished"] = 0
 
     def _play(self, work: NDArray[np.uint32], groups: slice, rounds: int) -> None:
-        run_task(self._address, work, self._shared, groups.stop - groups.start, 0, rounds, 0, 0.0)
+        self._executable.run(work, first=rounds, shared=self._shared)
 
 
 class _Fields:

@@ -11,7 +11,15 @@ from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from learngames.errors import InputError, unknown
 from learngames.games.core.graph import Edges, adjacency_matrix, check_edges, read_edges
-from learngames.games.core.moves import Choice, Move, Play, cumulative_thresholds, play_out
+from learngames.games.core.moves import (
+    Choice,
+    End,
+    Match,
+    Move,
+    Play,
+    cumulative_thresholds,
+    play_out,
+)
 from learngames.games.core.prospects import Policies, Prospects
 from learngames.games.core.tree import Tree
 from learngames.ops import Value
@@ -75,6 +83,10 @@ class Game(Parameters):
         so it uses `learngames.ops` where plain Python would branch on a move.
         """
         raise NotImplementedError
+
+    def match(self, members: Sequence[Value], state: Value = 0) -> Match:
+        """One match, as every engine plays it."""
+        return End((yield from self.play(members)))
 
     @cached_property
     def lotteries(self) -> dict[str, NDArray[np.float64]]:
@@ -164,7 +176,7 @@ class Game(Parameters):
             moves.append(move)
             return np.zeros(2, int)
 
-        play_out(self.play([0] * len(self.seats)), answer)
+        play_out(self.match([0] * len(self.seats)), answer)
         return moves
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,7 +50,17 @@ class Pick:
 
 
 type Move = Choice | Chance | Pick
-type Play = Generator[Move, Value, Sequence[Value]]
+type Play = Generator[Move, Value, Any]
+
+
+class End(NamedTuple):
+    """How a match ended: each seat's payoff, and the state in which the next round starts."""
+
+    payoffs: Sequence[Value]
+    state: Value = 0
+
+
+type Match = Generator[Move, Value, End]
 
 
 def cumulative_thresholds(name: str, probabilities: NDArray[np.float64]) -> list[int]:
@@ -59,8 +70,8 @@ def cumulative_thresholds(name: str, probabilities: NDArray[np.float64]) -> list
     return [round(share * 2**DRAW_BITS) - 1 for share in np.cumsum(probabilities)[:-1].tolist()]
 
 
-def play_out(play: Play, answer: Callable[[Move], Value]) -> Sequence[Value]:
-    """Answer each move of a match, and return each seat's payoff."""
+def play_out(play: Match, answer: Callable[[Move], Value]) -> End:
+    """Answer each move of a match, and return its end."""
     reply = None
     while True:
         try:
@@ -71,7 +82,7 @@ def play_out(play: Play, answer: Callable[[Move], Value]) -> Sequence[Value]:
 
 
 def replay(
-    play: Play,
+    play: Match,
     history: Sequence[Value],
     seat: int,
     action: Value,
@@ -88,4 +99,4 @@ def replay(
             return move.outcome(entry)
         return action if isinstance(move, Choice) and move.seat == seat else entry
 
-    return play_out(play, answer)[seat]
+    return play_out(play, answer).payoffs[seat]

@@ -30,18 +30,20 @@ def leaves(game: Game, members: Sequence[int] | None = None) -> Leaves:
     """Play every history of one match."""
     answers, chance = np.zeros((0, 1), int), np.ones(1)
     while True:
-        play, moves = game.play(members or [0] * len(game.seats)), []
+        play, moves = game.match(members or [0] * len(game.seats)), []
         try:
             for answer in (None, *answers):
                 moves.append(play.send(answer))
         except StopIteration as end:
-            if not isinstance(end.value, list | tuple) or len(end.value) != len(game.seats):
+            if not isinstance(end.value.payoffs, list | tuple) or len(end.value.payoffs) != len(
+                game.seats
+            ):
                 raise InputError(
                     f"{type(game).__name__}.play should return a payoff for each of its "
                     f"{len(game.seats)} seats"
                 ) from None
             payoffs = np.array(
-                [np.broadcast_to(payoff, chance.shape) for payoff in end.value], float
+                [np.broadcast_to(payoff, chance.shape) for payoff in end.value.payoffs], float
             )
             return Leaves(moves, answers, chance, payoffs)
         move = moves[-1]

@@ -18,7 +18,8 @@ from learngames.runners.kernel.fusion import Fusion
 from learngames.runners.kernel.lane_queue import Queue, advance
 from learngames.runners.options import Options
 from learngames.runners.report import report
-from learngames.simd.compiler import NOTHING_SHARED, native_width
+from learngames.simd.compiler import NOTHING_SHARED
+from learngames.simd.machine_code import native_width
 from learngames.simd.shared import START
 
 MAX_LANES = 1024
@@ -83,7 +84,7 @@ class Kernel:
         lanes = min(self._lanes, len(records))
         flags = [fields[name].offset // 4 if name in fields else 0 for name in ("due", "steady")]
         return Queue(
-            address=self._fusion.address,
+            address=self._fusion.executable.address,
             work=self._layout.blocks(-(-lanes // self._width)),
             shared=shared,
             width=self._width,

@@ -16,7 +16,7 @@ from learngames.runners.cell import Cell, Job
 from learngames.runners.expected import ExpectedValues
 from learngames.runners.kernel.lane_queue import CHECK, PLAY
 from learngames.runners.stopping import count_steady_checks
-from learngames.simd.compiler import compile_program
+from learngames.simd.compiler import Executable
 from learngames.simd.lanes import I32, as_lanes
 from learngames.simd.program import Program
 from learngames.simd.rows import Row
@@ -79,7 +79,7 @@ class Fusion:
         if checks:
             with program.task(CHECK):
                 self._trace_check()
-        self.address, self.word_map = compile_program(program), program.layout.word_map()
+        self.executable, self.word_map = Executable(program), program.layout.word_map()
 
     def start(self, records: NDArray[Any], job: Job, seed: int) -> None:
         """Fill blank records with the first state of a job's runs."""
@@ -121,11 +121,11 @@ class Fusion:
 
         def forgone(seat: int) -> Row:
             def payoff(action: Value) -> Value:
-                return replay(self._traced_game.play(members), history, seat, action)
+                return replay(self._traced_game.match(members), history, seat, action)
 
             return Row(program, self._game.roles[seats[seat]].actions, payoff)
 
-        payoffs = play_out(self._traced_game.play(members), answer)
+        payoffs = play_out(self._traced_game.match(members), answer).payoffs
         # Narrowed here, so that fewer bytes pass from this stage to the next ones.
         payoffs = [
             as_lanes(program, p, self._learners[r].dtype)
