@@ -27,6 +27,8 @@ class Player:
         The shape of the grid on which its actions are ordered, or None if they have no order.
     random_play_values
         Gives each action's expected payoff when all others play at random.
+    published_setting
+        The study whose parameter values are the defaults of its rules in this game, if any.
     """
 
     name: str
@@ -39,6 +41,7 @@ class Player:
     random_play_values: Callable[[], NDArray[np.float64]] | None = field(
         default=None, compare=False, repr=False
     )
+    published_setting: str | None = None
 
     @property
     def shape(self) -> tuple[int, int]:

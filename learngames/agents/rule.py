@@ -1,7 +1,7 @@
 """The contract that every learning rule keeps."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, Literal, get_args
+from typing import Any, ClassVar, Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,6 +60,15 @@ class Rule(Parameters):
 
     def check(self, player: Player) -> None:
         """Raise `InputError` if the rule cannot work for this player."""
+
+    def for_player(self, player: Player) -> Self:
+        """The rule in force: with each default that depends on the game filled in."""
+        return self
+
+    @property
+    def decay_rate(self) -> float:
+        """The share of exploration that is lost in a period, if known: by default, `decay`."""
+        return float(getattr(self, "decay", 0.0))
 
     @property
     def settles(self) -> bool:

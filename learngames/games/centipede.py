@@ -45,6 +45,10 @@ class Centipede(SequentialGame):
         role = Role(1, TURNS + 1, grid=(TURNS + 1,)) if self.strategy_method else Role(TURNS, 2)
         return {"first": role, "second": role}
 
+    @property
+    def published_setting(self) -> str | None:
+        return "centipede"
+
     @table
     def payoffs(self) -> NDArray[np.float64]:
         """By (seat, number of passes)."""

@@ -43,6 +43,7 @@ class CheapTalk(SignallingGame):
     """
 
     name = "cheap-talk"
+    negligible_payoff = 0.02  # so that the paper's stopping rule alone decides at its temperatures
 
     bias: Bias | Annotated[tuple[Bias, ...], Field(min_length=1, max_length=MAX_POPULATION)] = 0.1
     n_states: Annotated[int, Field(ge=2, le=MAX_STATES)] = 6
@@ -59,6 +60,10 @@ class CheapTalk(SignallingGame):
             "sender": Role(self.n_states, messages),
             "receiver": Role(messages, actions, grid=(actions,)),
         }
+
+    @property
+    def published_setting(self) -> str | None:
+        return "cheap-talk"
 
     @cached_property
     def members(self) -> dict[str, int]:

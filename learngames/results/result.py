@@ -1,7 +1,7 @@
 """What `simulate` returns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,11 @@ from learngames.games.core.game import Game
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_BY_RUN = (
+    *("columns", "policies", "values", "checkpoint"),
+    *("curve_columns", "history", "value_history", "play_columns"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +44,11 @@ class Result:
     policies: dict[str, NDArray[np.float64]]
     curve_columns: Columns
     history: dict[str, NDArray[np.float64]]
+    values: Columns = field(default_factory=dict)
+    value_history: Columns = field(default_factory=dict)
+    play_columns: Columns = field(default_factory=dict)
+    checkpoint: Columns = field(default_factory=dict)
+    options: Mapping[str, Any] = field(default_factory=dict)
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -49,6 +59,11 @@ class Result:
     def curves(self) -> pd.DataFrame:
         """The metrics at the periods in `record`: one row for each run and period."""
         return _frame(self.curve_columns)
+
+    @cached_property
+    def plays(self) -> pd.DataFrame:
+        """What happened in the periods in `log`: one row a move."""
+        return _frame(self.play_columns)
 
     def __len__(self) -> int:
         return len(self.columns["run"])
@@ -64,8 +79,7 @@ def concatenate(parts: Sequence[Result]) -> Result:
         arrays = [getattr(part, name) for part in parts]
         return {key: np.concatenate([each[key] for each in arrays]) for key in arrays[0]}
 
-    fields = ("columns", "policies", "curve_columns", "history")
-    return Result(parts[0].game, parts[0].agents, *map(join, fields))
+    return replace(parts[0], **{name: join(name) for name in _BY_RUN})
 
 
 def _frame(columns: Columns) -> pd.DataFrame:

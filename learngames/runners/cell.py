@@ -25,7 +25,11 @@ class Cell:
     def of(cls, game: Game, agents: Any, options: Options) -> Self:
         """Give one rule to every role, or each role its own rule, table or learners."""
         check_game(game)
-        cell = cls(game, assign_roles(game, agents))
+        in_force = {
+            role: agent if isinstance(agent, Outside) else agent.for_player(game.player(role))
+            for role, agent in assign_roles(game, agents).items()
+        }
+        cell = cls(game, in_force)
         check_rules(game, cell.agents)
         for role, agent in cell.agents.items():
             if isinstance(agent, Outside):
@@ -64,6 +68,7 @@ class Job(NamedTuple):
 
     cell: Cell
     runs: range
+    start: Any = None
 
 
 def _check_outside(role: str, agent: Outside, options: Options) -> None:

@@ -6,9 +6,9 @@ from typing import Any
 
 from learngames.agents.rule import Rule
 from learngames.errors import InputError, unknown
+from learngames.fitting.data.panel import Choices
 from learngames.fitting.models import learning_models as learning
 from learngames.fitting.models import static_models as static
-from learngames.fitting.data.panel import Choices
 from learngames.fitting.models.model import LeftOut, Model
 from learngames.fitting.models.ranges import Range
 

@@ -13,7 +13,6 @@ from learngames.errors import InputError, unknown
 from learngames.games.core.graph import Edges, adjacency_matrix, check_edges, read_edges
 from learngames.games.core.moves import (
     Choice,
-    End,
     Match,
     Move,
     Play,
@@ -21,6 +20,7 @@ from learngames.games.core.moves import (
     play_out,
 )
 from learngames.games.core.prospects import Policies, Prospects
+from learngames.games.core.script import Script
 from learngames.games.core.tree import Tree
 from learngames.ops import Value
 from learngames.parameters import Parameters
@@ -68,6 +68,8 @@ class Game(Parameters):
 
     name: ClassVar[str]
     version: ClassVar[int] = 0  # rises when the same parameters and seed would give other results
+    negligible_payoff: ClassVar[float] = 0.0
+    """A run may converge while it still tries actions whose values are so near to the best."""
 
     population: Annotated[int, Field(ge=1, le=MAX_POPULATION)] | None = None
     edges: Edges | None = None
@@ -86,7 +88,30 @@ class Game(Parameters):
 
     def match(self, members: Sequence[Value], state: Value = 0) -> Match:
         """One match, as every engine plays it."""
-        return End((yield from self.play(members)))
+        return self.script.match(members, state)
+
+    @cached_property
+    def script(self) -> Script:
+        return Script(self)
+
+    @property
+    def own_states(self) -> int:
+        """How many states the game carries from round to round, apart from `memory`."""
+        return 1
+
+    @property
+    def state_count(self) -> int:
+        """How many states a round can start in."""
+        return self.own_states
+
+    def observation(self, seat: int, state: Value) -> Value:
+        """In a game with a state: the row of its policy that a seat plays by."""
+        return state
+
+    @property
+    def published_setting(self) -> str | None:
+        """Names the study whose parameter values are the defaults of its rules in this game."""
+        return None
 
     @cached_property
     def lotteries(self) -> dict[str, NDArray[np.float64]]:
@@ -153,6 +178,7 @@ class Game(Parameters):
                     self.initial_range(name, member),
                     role.grid,
                     partial(self._random_play_values, name, member),
+                    self.published_setting,
                 )
                 for member in range(self.members[name])
             )
@@ -238,11 +264,12 @@ class Game(Parameters):
         for name in dir(type(self)):
             if isinstance(getattr(type(self), name, None), table):
                 traced.__dict__[name] = shared.lookup(lambda s, name=name: getattr(find(s), name))  # type: ignore[misc]
+        traced.__dict__["script"] = self.script.traced(shared, find, traced)
         return traced
 
     def kernel_key(self) -> Hashable:
         lotteries = tuple((name, len(chances)) for name, chances in self.lotteries.items())
-        return super().kernel_key(), tuple(self.roles.items()), lotteries
+        return super().kernel_key(), tuple(self.roles.items()), lotteries, self.script.key
 
     @cached_property
     def _random_play(self) -> Mapping[str, Prospects]:

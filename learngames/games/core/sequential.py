@@ -31,6 +31,10 @@ class SequentialGame(Game):
         """The action that each plan takes at each observation, for the roles that observe."""
         raise NotImplementedError
 
+    @property
+    def published_setting(self) -> str | None:
+        return None if self.laboratory else "bargaining"
+
     def replies(self, role: str, policies: Policies) -> NDArray[np.float64]:
         """The policy of a role that moves once, by observation, even if it chooses plans."""
         if not self.strategy_method:
