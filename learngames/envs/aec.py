@@ -1,7 +1,7 @@
 """Any game as a PettingZoo AEC environment."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,14 +10,17 @@ from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
 from learngames.agents.outside.protocol import legal_action
-from learngames.envs.checks import NOT_STARTED, count_of, seed_and_run
+from learngames.envs.checks import NOT_STARTED, count_of, seed_and_run, whole_numbers
 from learngames.envs.encoding import Encoding
 from learngames.envs.nature import Nature
 from learngames.errors import InputError, unknown
 from learngames.games.core.checks import check_game
 from learngames.games.core.game import Game
 from learngames.games.core.matching import seat_members
-from learngames.games.core.moves import Chance, Choice, Match, Move, Pick, replay
+from learngames.games.core.moves import Chance, Choice, End, Match, Move, Pick, replay
+
+type MatchListener = Callable[[Sequence[int], list[tuple[int, int, int]], Sequence[float]], None]
+"""Takes the member in each seat, each move as (seat, observation, action), and the payoffs."""
 
 
 class GameEnv(AECEnv[str, Any, Any]):
@@ -76,6 +79,8 @@ class GameEnv(AECEnv[str, Any, Any]):
         self._nobody = dict.fromkeys(self.players, False)
         self._everybody = dict.fromkeys(self.players, True)
         self._nature: Nature | None = None
+        self._has_state = game.state_count > 1
+        self.on_match: MatchListener | None = None
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -87,9 +92,13 @@ class GameEnv(AECEnv[str, Any, Any]):
         """Start an episode. Without a seed, the random streams go on from the last one.
 
         With a seed, ``options={"run": r}`` gives the chance moves of that run of ``simulate``.
+        ``options={"checkpoint": env.checkpoint()}`` goes on from where that was taken.
         """
         if seed is not None or self._nature is None:
             self._seed(*seed_and_run(seed, options))
+            self._has_seed = seed is not None
+        if options and "checkpoint" in options:
+            self.restore(options["checkpoint"])
         agents = self.agents = self.possible_agents[:]
         self.rewards = self._no_payoffs.copy()
         self._cumulative_rewards = self._no_payoffs.copy()
@@ -97,7 +106,7 @@ class GameEnv(AECEnv[str, Any, Any]):
         self.truncations = self._nobody.copy()
         self.infos = {agent: {"matches": 0} for agent in agents}
         self._seen = self._zeros.copy()
-        self._finished: dict[str, tuple[list[int], list[int], int]] = {}
+        self._finished: dict[str, tuple[list[int], int, list[int], int]] = {}
         self._paid: list[str] = []
         self._played = 0
         self._start_match()
@@ -117,7 +126,7 @@ class GameEnv(AECEnv[str, Any, Any]):
         if not self.agents:
             raise InputError(NOT_STARTED)
         agent = self.agent_selection
-        if self.terminations[agent]:
+        if self.terminations[agent] or self.truncations[agent]:
             self._retire(agent, action)
             return
         answer = legal_action(action, self.players[agent])
@@ -131,9 +140,37 @@ class GameEnv(AECEnv[str, Any, Any]):
         """What each action would have paid in the agent's last match, if all moved at once."""
         if not self.game.simultaneous or agent not in self._finished:
             raise InputError("forgone payoffs need a finished match in which all move at once")
-        members, history, seat = self._finished[agent]
+        members, state, history, seat = self._finished[agent]
         actions = np.arange(self.players[agent].actions)
-        return np.zeros(len(actions)) + replay(self.game.match(members), history, seat, actions)
+        match = self.game.match(members, state)
+        return np.zeros(len(actions)) + replay(match, history, seat, actions)
+
+    def checkpoint(self) -> dict[str, NDArray[Any]]:
+        """All that lasts from round to round. Take it once an episode is over."""
+        if self._nature is None:
+            raise InputError(NOT_STARTED)
+        streams = self._nature.streams.items()
+        saved = {f"chance {name}": np.array(words, np.uint32) for name, words in streams}
+        saved |= {f"{role} order": np.array(o, np.int32) for role, o in self._orders.items()}
+        return saved | {"state": np.array(self._state, np.int32)}
+
+    def restore(self, checkpoint: Mapping[str, Any]) -> None:
+        """Let the next `reset` without a seed go on from a `checkpoint`.
+
+        What the checkpoint leaves out stays as it is, and names of other things are ignored.
+        """
+        if self._nature is None:
+            raise InputError(NOT_STARTED)
+        for name, saved in checkpoint.items():
+            if name.startswith("chance "):
+                self._nature.streams[name.removeprefix("chance ")] = whole_numbers(
+                    name, saved, 4, 2**32
+                )
+            elif name.endswith(" order") and name.removesuffix(" order") in self._orders:
+                count = self.game.members[role := name.removesuffix(" order")]
+                self._orders[role] = whole_numbers(name, saved, count, count)
+            elif name == "state":
+                (self._state,) = whole_numbers(name, saved, 1, self.game.state_count)
 
     def render(self) -> str | None:
         """The latest match, as an onlooker who sees everything would tell it."""
@@ -154,10 +191,13 @@ class GameEnv(AECEnv[str, Any, Any]):
         self.__dict__.update(state)
         if self._nature is not None:  # a generator cannot be copied, so its match is played again
             self._play = self._retell()[0]
+            if not self._has_seed:  # or all copies that a vector wrapper makes would draw alike
+                self._nature = Nature(*seed_and_run(None, None))
+                self._draw = self._nature.draw
 
     def _retell(self) -> tuple[Match, list[tuple[Move, int]], Sequence[float] | None]:
         """The latest match up to now: its generator, its moves and answers, and any payoffs."""
-        play, told = self.game.match(self._members), []
+        play, told = self.game.match(self._members, self._match_state), []
         try:
             move = next(play)
             for entry in self._history:
@@ -185,6 +225,9 @@ class GameEnv(AECEnv[str, Any, Any]):
         self._draw = self._nature.draw
         self._orders = {role: list(range(count)) for role, count in self.game.members.items()}
         self._members: list[int] = []
+        # A generator of its own, as this stream is never drawn again and needs no checkpoint.
+        first = Pick("first state", self.game.state_count)
+        self._state = first.outcome(Nature(seed, run).draw(first.name)) if self._has_state else 0
 
     def _start_match(self) -> None:
         self._round, match = divmod(self._played, self._matches)
@@ -196,8 +239,15 @@ class GameEnv(AECEnv[str, Any, Any]):
                 names[m] for names, m in zip(self._candidates, self._members, strict=True)
             ]
         self._history: list[int] = []
-        self._play = self.game.match(self._members)
+        self._match_state = self._state
+        if self._has_state:
+            self._show_state()
+        self._play = self.game.match(self._members, self._state)
         self._advance(None)
+
+    def _show_state(self) -> None:
+        for seat, agent in enumerate(self._seated):
+            self._seen[agent] = self.game.observation(seat, self._state)
 
     def _pick(self, move: Pick) -> Any:
         return move.outcome(self._draw(move.name))
@@ -208,7 +258,7 @@ class GameEnv(AECEnv[str, Any, Any]):
             while not (isinstance(move := self._play.send(answer), Choice) and move.reached):
                 answer = self._answer_for_nature(move)
         except StopIteration as end:
-            self._end_match(end.value.payoffs)
+            self._end_match(end.value)
         else:
             agent = self.agent_selection = self._seated[move.seat]
             self._seen[agent] = move.sees
@@ -223,21 +273,30 @@ class GameEnv(AECEnv[str, Any, Any]):
         self._history.append(entry)
         return answer
 
-    def _end_match(self, payoffs: Any) -> None:
-        self._paid = self._seated
+    def _end_match(self, end: End) -> None:
+        self._paid, payoffs = self._seated, end.payoffs
         for seat, agent in enumerate(self._seated):
             payoff = self.rewards[agent] = float(payoffs[seat])
             self._cumulative_rewards[agent] += payoff
             self.infos[agent] = {"matches": self.infos[agent]["matches"] + 1}
-            self._finished[agent] = self._members, self._history, seat
+            self._finished[agent] = self._members, self._state, self._history, seat
+        self._state = int(end.state)
+        if self.on_match is not None:
+            told = self._retell()[1]
+            moves = [(m.seat, m.sees, a) for m, a in told if isinstance(m, Choice) and m.reached]
+            self.on_match(self._members, moves, payoffs)
         if self.render_mode == "human":
             self.render()
         self._played += 1
         if self._played < self.rounds * self._matches:
             self._start_match()
+            return
+        self.agent_selection = self.agents[0]
+        if self._has_state:  # play would go on, so a learner should value the state that it sees
+            self._show_state()
+            self.truncations = self._everybody.copy()
         else:
             self.terminations = self._everybody.copy()
-            self.agent_selection = self.agents[0]
 
     def _clear_payoffs(self) -> None:
         for agent in self._paid:

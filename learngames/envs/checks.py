@@ -1,5 +1,6 @@
 """Checks of the arguments that every environment takes."""
 
+import reprlib
 import secrets
 from typing import Any
 
@@ -15,6 +16,18 @@ def count_of(name: str, count: Any) -> int:
     if isinstance(count, bool) or not isinstance(count, int | np.integer) or count < 1:
         raise InputError(f"{name} should be a whole number of at least 1 (got {count!r})")
     return int(count)
+
+
+def whole_numbers(name: str, saved: Any, count: int, limit: int) -> list[int]:
+    """One entry of a checkpoint."""
+    numbers = np.ravel(saved)
+    fits = numbers.dtype.kind in "iu" and len(numbers) == count
+    if not (fits and 0 <= numbers.min() <= numbers.max() < limit):
+        raise InputError(
+            f"checkpoint: {name!r} should hold {count:,} of the whole numbers from 0 to "
+            f"{limit - 1:,} (got {reprlib.repr(saved)})"
+        )
+    return numbers.tolist()
 
 
 def seed_and_run(seed: Any, options: dict[str, Any] | None) -> tuple[int, int]:

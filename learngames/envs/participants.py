@@ -18,7 +18,7 @@ class Participants:
     def __init__(
         self, env: GameEnv, agents: Mapping[str, Any], seed: int, run: int, absent: str = ""
     ) -> None:
-        self._env = env
+        self._env, self._has_state = env, env.game.state_count > 1
         self.learners: dict[str, Agent | Guest] = {}
         self.before_move: dict[str, Callable[[], None]] = {}
         self._need_forgone: set[str] = set()
@@ -30,7 +30,7 @@ class Participants:
                     guest = self.learners[player.name] = agent.guest(player, seed, run)
                     check_feedback(env.game, agent.name, feedback := guest.feedback)
                 else:
-                    self.learners[player.name] = Agent(agent, player, seed, run)
+                    self.learners[player.name] = Agent(agent.for_player(player), player, seed, run)
                     feedback = agent.feedback
                 if feedback == "forgone":
                     self._need_forgone.add(player.name)
@@ -45,14 +45,15 @@ class Participants:
         env, learners, credited = self._env, self.learners, self._credited
         while env.agents and (name := env.agent_selection) in learners:
             learner = learners[name]
-            observation, payoff, done, _, info = env.last()
+            observation, payoff, terminated, truncated, info = env.last()
             if info["matches"] > credited[name]:
                 credited[name] += 1
-                if name in self._need_forgone:
-                    learner.learn(payoff, env.forgone_payoffs(name))
+                forgone = env.forgone_payoffs(name) if name in self._need_forgone else None
+                if self._has_state:
+                    learner.learn(payoff, forgone, observation)
                 else:
-                    learner.learn(payoff)
-            if done:
+                    learner.learn(payoff, forgone)
+            if terminated or truncated:
                 env.step(None)
                 continue
             if name in self.before_move:

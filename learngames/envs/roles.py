@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from learngames.agents.fixed import FixedPolicy
+from learngames.agents.outside.fixed_tables import FixedTables
 from learngames.agents.outside.guest import Outside, is_learner
-from learngames.agents.outside.policy_table import accepts, one_policy_table
+from learngames.agents.outside.policy_table import accepts, policy_by_member
 from learngames.agents.outside.protocol import Learner
 from learngames.agents.rule import Rule
 from learngames.errors import InputError
@@ -87,14 +88,28 @@ def _recognise(agent: Any, game: Game, role: str, argument: str) -> Rule | Outsi
             f"the class, or a factory such as lambda player, rng: {agent.__name__}(...)"
         )
     if isinstance(agent, list | tuple) or hasattr(agent, "__array__") or _is_function(agent):
-        table = one_policy_table(agent, game.player(role).shape, role)
-        # A single row stays one, so that a sweep can change the number of observations.
-        given: Any = table if callable(agent) else np.asarray(agent, float)
-        return FixedPolicy(table=given)
+        return _fixed(agent, game, role)
     raise InputError(
         f"{place} needs a rule such as SoftmaxQ(), a table, an object with act(observation) and "
         f"learn(payoff), or a factory make(player, rng) of such objects (got {reprlib.repr(agent)})"
     )
+
+
+def _fixed(policy: Any, game: Game, role: str) -> Rule:
+    players, listed = game.players[role], policy if isinstance(policy, list | tuple) else ()
+    if any(isinstance(each, Rule) or is_learner(each) for each in listed):
+        raise InputError(
+            f"{role} cannot take a list of rules or learners: give one rule, or a factory "
+            "make(player, rng) that looks at player.name"
+        )
+    tables = policy_by_member(policy, players[0].shape, len(players), role)
+    tables = tables.reshape(-1, *tables.shape[-3:])
+    if len(tables) > 1 or (tables != tables[:, :1]).any():
+        return FixedTables.of(tables, players)
+    # A single row stays one, so that a sweep can change the number of observations.
+    as_given = not any(map(callable, [policy, *listed])) and np.ndim(policy) < 3
+    table: Any = np.asarray(policy, float) if as_given else tables[0, 0]
+    return FixedPolicy(table=table)
 
 
 def _is_function(agent: Any) -> bool:

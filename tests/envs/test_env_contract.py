@@ -63,20 +63,20 @@ def test_payoffs_lie_in_the_stated_ranges(game):
 
 def test_illegal_and_untimely_actions_are_refused(game):
     env = make(game)
-    with pytest.raises(ValueError, match="reset"):
+    with pytest.raises(lg.InputError, match="reset"):
         env.step(0)
     env.reset(seed=0)
     mover = env.agent_selection
     for action in (-1, env.action_space(mover).n, 0.5, None, "0", [0, 1], {mover: 0}):
-        with pytest.raises(ValueError, match=f"{mover}'s turn"):
+        with pytest.raises(lg.InputError, match=f"{mover}'s turn"):
             env.step(action)
     while not env.last()[2]:
         env.step(0)
-    with pytest.raises(ValueError, match="episode is over"):
+    with pytest.raises(lg.InputError, match="episode is over"):
         env.step(0)
     for _ in env.agent_iter():
         env.step(None)
-    with pytest.raises(ValueError, match="reset"):
+    with pytest.raises(lg.InputError, match="reset"):
         env.step(0)
 
 

@@ -69,7 +69,7 @@ def test_a_player_with_several_moves_is_paid_at_the_end():
     env.reset(seed=0)
     steps = [env.step(action)[:3] for action in (1, 1, 0)]
     assert steps == [(1, 0, False), (2, 0, False), (2, 22, True)]
-    with pytest.raises(ValueError, match="reset"):
+    with pytest.raises(lg.InputError, match="reset"):
         env.step(0)
 
 
@@ -135,7 +135,7 @@ def test_a_copy_in_mid_round_goes_on_alike():
     ],
 )
 def test_bad_partners_are_refused(game, role, others, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(lg.InputError, match=message):
         lg.gym_env(game, role, others)
 
 
@@ -200,11 +200,11 @@ def test_vector_wrappers_count_every_episode():
 
 def test_the_vector_env_refuses_bad_input():
     envs = lg.gym_vector_env(lg.CheapTalk(), "receiver", np.eye(6), 2)
-    with pytest.raises(ValueError, match="reset"):
+    with pytest.raises(lg.InputError, match="reset"):
         envs.step([0, 0])
     envs.reset()
     for actions in ([0, 11], [-1, 0], [0], [0.0, 1.0], 0, [2**32, 0]):
-        with pytest.raises(ValueError, match="actions should be"):
+        with pytest.raises(lg.InputError, match="actions should be"):
             envs.step(actions)
     for arguments, message in [
         ((lg.CheapTalk(), "sender", QUICK, 0), "num_envs"),
@@ -212,5 +212,5 @@ def test_the_vector_env_refuses_bad_input():
         ((lg.CheapTalk(), "sender", Tally(), 2), "SyncVectorEnv"),
         ((lg.CheapTalk(n_states=3, edges=RING), "sender", QUICK, 2), "SyncVectorEnv"),
     ]:
-        with pytest.raises(ValueError, match=message):
+        with pytest.raises(lg.InputError, match=message):
             lg.gym_vector_env(*arguments)

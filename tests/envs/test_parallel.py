@@ -43,7 +43,7 @@ def test_it_pays_what_the_aec_env_pays(game):
 
 def test_a_refused_step_changes_nothing():
     env = lg.ParallelGameEnv(lg.MatrixGame(*DILEMMA), render_mode="ansi")
-    with pytest.raises(ValueError, match="reset"):
+    with pytest.raises(lg.InputError, match="reset"):
         env.step({})
     env.reset(seed=0)
     for actions, message in [
@@ -52,7 +52,7 @@ def test_a_refused_step_changes_nothing():
         ({"row_0": 0, "column_0": 2}, "from 0 to 1"),
         ([0, 1], "should map"),
     ]:
-        with pytest.raises(ValueError, match=message):
+        with pytest.raises(lg.InputError, match=message):
             env.step(actions)
     assert env.step({"row_0": 1, "column_0": 0})[1] == {"row_0": 5, "column_0": 0}
     assert env.forgone_payoffs("row_0").tolist() == [3, 5]
@@ -61,7 +61,7 @@ def test_a_refused_step_changes_nothing():
 
 @pytest.mark.parametrize(("name", "remedy"), [("cheap_talk", "aec"), ("market", "strategy_method")])
 def test_games_played_move_by_move_are_refused(name, remedy):
-    with pytest.raises(ValueError, match=f"sees something before it moves.*{remedy}"):
+    with pytest.raises(lg.InputError, match=f"sees something before it moves.*{remedy}"):
         pettingzoo.make("parallel", f"learngames/{name}-v0")
 
 
@@ -82,7 +82,7 @@ def test_one_hot_spaces_are_the_same_for_all(game):
 def test_a_padded_action_is_refused():
     env = lg.GameEnv(lg.CheapTalk(), one_hot=True)
     env.reset(seed=0)
-    with pytest.raises(ValueError, match="from 0 to 5"):
+    with pytest.raises(lg.InputError, match="from 0 to 5"):
         env.step(6)
     env.step(4)
     assert env.last()[0]["observation"].tolist() == [0, 0, 0, 0, 1, 0]

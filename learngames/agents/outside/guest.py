@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from learngames.agents.agent import Agent
-from learngames.agents.outside.policy_table import one_policy_table
+from learngames.agents.outside.policy_table import has_parameter, one_policy_table
 from learngames.agents.outside.protocol import Learner, legal_action
 from learngames.errors import InputError
 from learngames.player import Player
@@ -69,6 +69,7 @@ class Guest:
         self.awaits_payoff = False
         self._estimate_seed = rng.integers(2**63)
         self._is_ours = isinstance(learner, Agent)
+        self._looks_ahead = has_parameter(learner.learn, "next_observation")
         self.feedback = getattr(learner.rule if self._is_ours else learner, "feedback", None)
         if self.feedback == "values":
             raise InputError(f"give {player.name} the rule itself, not an Agent that follows it")
@@ -82,10 +83,16 @@ class Guest:
         self.awaits_payoff = True
         return self.learner.act(int(observation))
 
-    def learn(self, *feedback: Any) -> None:
+    def learn(self, payoff: float, forgone: Any = None, next_observation: Any = None) -> None:
         # Told of a round that it sat out, a simple learner would credit its previous move.
-        if self.awaits_payoff or self._is_ours:
-            self.awaits_payoff = False
+        if not (self.awaits_payoff or self._is_ours):
+            return
+        self.awaits_payoff = False
+        feedback = (payoff,) if forgone is None else (payoff, forgone)
+        if self._looks_ahead:
+            following = None if next_observation is None else int(next_observation)
+            self.learner.learn(*feedback, next_observation=following)
+        else:
             self.learner.learn(*feedback)
 
     @property

@@ -7,9 +7,36 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from learngames.agents.outside.protocol import Learner
+from learngames.agents.rule import Rule
 from learngames.errors import InputError
 
 SUM_TOLERANCE = 1e-5
+
+
+def policy_by_member(
+    policy: Any, shape: tuple[int, int], members: int, owner: str
+) -> NDArray[np.float64]:
+    """A role's probabilities, with the axes (members, observations, actions), after runs if any.
+
+    The policy is what `policy_table` takes, a `FixedPolicy`, a learner with a `policy`, or a list
+    of these. A role of one member needs no axis for it, so there a third axis counts runs.
+    """
+    if isinstance(policy, list | tuple) and any(callable(p) or _holds_one(p) for p in policy):
+        table = np.array([one_policy_table(_held(each, owner), shape, owner) for each in policy])
+    else:
+        table = policy_table(_held(policy, owner), shape, owner)
+    if table.ndim == 2:
+        return np.broadcast_to(table, (members, *shape))
+    if members == 1 and table.ndim == 3:
+        return table[:, None]
+    if table.ndim > 4 or table.shape[-3] != members:
+        axes = f"runs, {members} members" if members > 1 else "runs"
+        raise InputError(
+            f"{owner}'s policy should have at most the axes ({axes}, observations, actions) "
+            f"(got shape {table.shape})"
+        )
+    return table
 
 
 def policy_table(policy: Any, shape: tuple[int, int], owner: str) -> NDArray[np.float64]:
@@ -61,6 +88,26 @@ def accepts(function: Any, count: int) -> bool:
     except ValueError:  # some built-in functions have no signature
         pass
     return True
+
+
+def has_parameter(function: Any, name: str) -> bool:
+    try:
+        return name in inspect.signature(function).parameters
+    except ValueError:  # as above
+        return False
+
+
+def _holds_one(candidate: Any) -> bool:
+    return isinstance(candidate, Rule | Learner)
+
+
+def _held(policy: Any, owner: str) -> Any:
+    if not _holds_one(policy):
+        return policy
+    held = getattr(policy, "table" if isinstance(policy, Rule) else "policy", None)
+    if held is None:
+        raise InputError(f"{owner}'s {type(policy).__name__} has no `policy` to read")
+    return held
 
 
 def _row(policy: Any, observation: int, actions: int, owner: str) -> NDArray[np.float64]:

@@ -25,11 +25,10 @@ def read_edges(edges: Any) -> Edges | None:
     """Pairs of labels in a standard order, from any iterable, array, frame or NetworkX graph."""
     if edges is None:
         return None
-    # The views `G.edges` and `G.edges(data=True)` know their graph, and so its nodes' roles.
-    graph = getattr(getattr(edges, "_viewer", edges), "_graph", edges)
-    if hasattr(graph, "is_directed"):
-        view = graph.edges(data=True) if graph is edges else edges() if callable(edges) else edges
-        pairs = _oriented(graph, _pairs(view))
+    if hasattr(edges, "is_directed"):
+        pairs = _oriented(edges, _pairs(edges.edges(data=True)))
+    elif type(edges).__module__.startswith("networkx."):
+        pairs = _oriented(_graph_of(edges), _pairs(edges() if callable(edges) else edges))
     else:
         pairs = _pairs(edges.to_numpy() if hasattr(edges, "to_numpy") else edges)
     if not pairs:
@@ -65,6 +64,17 @@ def adjacency_matrix(edges: Edges) -> NDArray[np.bool]:
     joined = np.zeros((len(first), len(second)), bool)
     joined[[first[one] for one, _ in edges], [second[other] for _, other in edges]] = True
     return joined
+
+
+def _graph_of(view: Any) -> Any:
+    """The graph behind `G.edges`, whose nodes say who has which role.
+
+    NetworkX has no public way back from a view, and holds the graph only weakly.
+    """
+    try:
+        return getattr(view, "_viewer", view)._graph
+    except AttributeError, ReferenceError:
+        raise ValueError("should be the graph `G` itself, not this view of it") from None
 
 
 def _pairs(edges: Any) -> list[tuple[Label, Label]]:

@@ -134,14 +134,14 @@ def test_a_learner_may_ask_for_forgone_payoffs():
     agents = {"row": Regretful, "column": [0, 1]}
     result = play(GAMES["matrix"], agents, periods=1)
     assert result.agents["row"].learners[0].rounds[0][1] == [2, 7, 1]
-    with pytest.raises(ValueError, match="all move at once"):
+    with pytest.raises(lg.InputError, match="all move at once"):
         play(lg.CheapTalk(), Regretful)
 
 
 def test_a_best_response_reads_an_outside_policy():
-    with pytest.raises(ValueError, match="needs a `policy`"):
+    with pytest.raises(lg.InputError, match="needs a `policy`"):
         play(lg.CheapTalk(), {"sender": changed(), "receiver": lg.BestResponse()})
-    with pytest.raises(ValueError, match="only one role"):
+    with pytest.raises(lg.InputError, match="only one role"):
         play(lg.CheapTalk(), lg.BestResponse())
     truthful = changed(policy=lambda state: np.eye(6)[state])
     result = play(lg.CheapTalk(), {"sender": truthful, "receiver": lg.BestResponse()})
@@ -156,7 +156,7 @@ def test_a_function_of_the_observation_is_a_fixed_policy():
 
 
 def test_an_agent_made_for_another_role_is_refused():
-    with pytest.raises(ValueError, match="made for sender_0"):
+    with pytest.raises(lg.InputError, match="made for sender_0"):
         play(lg.CheapTalk(), lg.Agent(QUICK, lg.CheapTalk().player("sender")))
 
 
@@ -177,7 +177,8 @@ def changed(**attributes):
         (object(), {}, r"act\(observation\) and learn\(payoff\)"),
         (lambda observation: 0, {}, "a probability for each of 6 actions"),
         (lambda: Diary, {}, "factory"),
-        (np.full((1, 6, 6), 1 / 6), {}, "one run's"),
+        (np.full((2, 3, 6, 6), 1 / 6), {}, "at most the axes"),
+        ([changed()], {}, "list of rules or learners"),
         (lambda player, rng: None, {}, "should give an object"),
         (changed(act=lambda observation: 6), {}, "sender_0.*from 0 to 5"),
         (changed(act=lambda observation: 1.0), {}, "whole number"),
@@ -188,5 +189,5 @@ def changed(**attributes):
     ],
 )
 def test_mistakes_are_named(sender, options, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(lg.InputError, match=message):
         play(lg.CheapTalk(), {"sender": sender, "receiver": QUICK}, **options)

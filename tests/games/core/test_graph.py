@@ -1,5 +1,6 @@
 """Edge lists as users have them are read rightly, or refused."""
 
+import gc
 import io
 import itertools
 import pickle
@@ -33,7 +34,22 @@ def weighted():
     return graph
 
 
+def with_strangers():
+    graph = marked([*NAMED, ("s9", "r0"), ("s0", "r9")])
+    graph.add_edge("s0", "r1", broken=True)
+    return graph
+
+
+# A view keeps its graph only weakly.
+MARKED, MULTI, NUMBERED = marked(NAMED), marked(NAMED, nx.MultiGraph), nx.DiGraph(PATH)
+WEIGHTED, LARGER, CYCLE = weighted(), with_strangers(), nx.cycle_graph(6)
+PART = nx.restricted_view(LARGER, ["s9", "r9"], [("s0", "r1")])
 FORMS = {
+    "subgraph": marked([*NAMED, ("s9", "r0")]).subgraph(MARKED),
+    "edge subgraph": LARGER.edge_subgraph(NAMED),
+    "restricted view": PART,
+    "restricted view's edges": PART.edges,
+    "reversed view": nx.DiGraph([pair[::-1] for pair in PATH]).reverse(copy=False),
     "tuples": PATH,
     "any order": PATH[::-1],
     "set": set(NAMED),
@@ -49,13 +65,13 @@ FORMS = {
     "toml": tomllib.loads("edges = [[0, 0], [1, 0], [1, 1], [2, 1]]")["edges"],
     "numbers and names": [(sender, "xy"[receiver]) for sender, receiver in PATH],
     "marked graph": marked(NAMED),
-    "marked graph's edges": marked(NAMED).edges,
-    "marked graph's edges with data": marked(NAMED).edges(data=True),
-    "marked multigraph": marked(NAMED, nx.MultiGraph).edges,
+    "marked graph's edges": MARKED.edges,
+    "marked graph's edges with data": MARKED.edges(data=True),
+    "marked multigraph": MULTI.edges,
     "directed graph": nx.DiGraph(NAMED),
-    "directed graph of numbers": nx.DiGraph(PATH).edges,
+    "directed graph of numbers": NUMBERED.edges,
     "listed with data": list(nx.DiGraph(NAMED).edges(data=True)),
-    "weights left out": weighted().edges,
+    "weights left out": WEIGHTED.edges,
 }
 
 
@@ -106,7 +122,8 @@ def test_an_unmarked_graph_is_never_misread():
     ("edges", "cause"),
     [
         (list(nx.Graph(NAMED).edges), "both roles"),
-        (nx.cycle_graph(6).edges, "both roles"),
+        (CYCLE.edges, "both roles"),
+        (MARKED.nodes, "itself"),
         (nx.Graph([(0, 0), (0, 1), (1, 0), (1, 1)]), "both roles"),
         ([(0, 0), (1, 2)], "without gaps"),
         (list(marked(NAMED).edges), "receiver first"),
@@ -116,7 +133,7 @@ def test_an_unmarked_graph_is_never_misread():
         ([*PATH, PATH[0]], "2 times"),
         (np.ones((2, 2)), "2 times"),
         (weighted(), "weights"),
-        (weighted().edges(data=True), "weights"),
+        (WEIGHTED.edges(data=True), "weights"),
         ([(0, 0, 0.5)], "pairs"),
         (np.array(PATH).T, "pairs"),
         (["ab"], "pairs"),
@@ -134,6 +151,13 @@ def test_an_unmarked_graph_is_never_misread():
 def test_what_is_unclear_is_refused(edges, cause):
     with pytest.raises(lg.InputError, match=f"edges.*{cause}"):
         lg.CheapTalk(edges=edges)
+
+
+def test_a_view_that_has_outlived_its_graph_is_refused():
+    view = marked(NAMED).edges
+    gc.collect()
+    with pytest.raises(lg.InputError, match="graph `G` itself"):
+        lg.CheapTalk(edges=view)
 
 
 def test_edges_must_fit_the_other_parameters():
