@@ -1,17 +1,14 @@
 """What the command line prints. Users' text is never read as markup."""
 
 import math
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
-from rich import box
+from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_WIDEST = 10_000
 
 
 def console(stderr: bool = False) -> Console:
@@ -25,19 +22,31 @@ def say(message: str) -> None:
 
 def print_table(title: str, frame: pd.DataFrame) -> None:
     """Print every row and column in full, however narrow the terminal."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for name, kind in frame.dtypes.items():
-        table.add_column(Text(str(name)), justify="right" if kind.kind in "iuf" else "left")
-    for row in frame.itertuples(index=False):
-        table.add_row(*(Text(_show(value)) for value in row))
-    out = console()
-    out.print(title, style="bold", soft_wrap=True)
-    out.width = _WIDEST
-    out.print(table)
-    out.print()
+    console().print(printable(title), style="bold", soft_wrap=True)
+    print(table_text(frame), end="\n\n")
 
 
-def _show(value: Any) -> str:
-    if isinstance(value, float):
-        return "" if math.isnan(value) else format(value, ".0f" if abs(value) >= 1e5 else ".5g")
-    return "" if value is None else str(value)
+def table_text(frame: pd.DataFrame, numbers: Collection[Any] = ()) -> str:
+    """Aligned columns. Numbers go to the right, as does the text in the columns `numbers`."""
+    columns = []
+    for name, column in frame.items():
+        cells = [printable(as_text(value)) for value in (name, *column)]
+        width = max(map(cell_len, cells))
+        cells.insert(1, "-" * width)
+        align = str.rjust if column.dtype.kind in "iuf" or name in numbers else str.ljust
+        columns.append([align(cell, width + len(cell) - cell_len(cell)) for cell in cells])
+    return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+
+
+def printable(text: str) -> str:
+    """With control characters spelled out, so that a name cannot steer the terminal."""
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+
+
+def as_text(value: Any, digits: int = 5) -> str:
+    """A float to so many significant digits, and nothing for a missing value."""
+    if not isinstance(value, float):
+        return "" if value is None else str(value)
+    if math.isnan(value):
+        return ""
+    return format(value, ".0f" if 10**digits <= abs(value) + 0.5 < 1e15 else f"z.{digits}g")

@@ -3,6 +3,7 @@ from .cheap_talk import plot_distribution as plot_distribution
 from .cheap_talk import plot_mean_by_bias as plot_mean_by_bias
 from .cheap_talk import plot_modal_information as plot_modal_information
 from .choices import plot_choice_frequencies as plot_choice_frequencies
+from .heatmap import plot_heatmap as plot_heatmap
 from .means import plot_learning_curve as plot_learning_curve
 from .means import plot_means as plot_means
 from .phase import plot_phase_portrait as plot_phase_portrait

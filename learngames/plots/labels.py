@@ -1,8 +1,15 @@
 """The words on a figure's axes."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import pandas as pd
+from matplotlib.axis import Axis, XAxis
 
 from learngames.plots.style import literal
+from learngames.results.summary import varied_columns
+
+MOST_TICKS = 12
 
 _NAMES = {
     "game.bias": "bias $b$",
@@ -10,6 +17,7 @@ _NAMES = {
     "converged": "share of runs that converged",
     "is_partitional": "share of partitional senders",
     "periods": "periods played",
+    "nash_gap": "Nash gap",
     "n_states": "states",
     "n_messages": "messages",
     "n_actions": "actions",
@@ -35,3 +43,18 @@ def setting(key: str, value: object) -> str:
     )
     text = literal(words if len(str(words)) <= 40 else f"{str(words)[:37]}...")
     return text if key in ("", "variant", "experiment") else f"{label(key)} = {text}"
+
+
+def pooled_over(table: pd.DataFrame, keys: Sequence[str]) -> str:
+    """Words for the swept parameters that a mean by these keys pools, if there are any."""
+    pooled = [label(name) for name in varied_columns(table) if name not in keys]
+    return f"pooled over {', '.join(pooled)}" if pooled else ""
+
+
+def name_ticks(axis: Axis, values: Sequence[Any], most: int = MOST_TICKS) -> None:
+    """Name the places 0, 1, ... by these values, or evenly spaced ones among them."""
+    ticks = range(0, len(values), -(-len(values) // most))
+    words = [setting("", values[tick]) for tick in ticks]
+    crowded = isinstance(axis, XAxis) and len(words) * max(map(len, words)) > 40
+    slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+    axis.set_ticks(ticks, words, **slant if crowded else {})

@@ -8,22 +8,23 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from learngames.errors import InputError, unknown
-from learngames.plots.labels import label, setting
-from learngames.plots.style import PALETTE, axes_or_new
+from learngames.errors import InputError
+from learngames.plots.labels import label, name_ticks, pooled_over, setting
+from learngames.plots.style import PALETTE, add_legend, axes_or_new
 from learngames.results.result import Result
+from learngames.results.summary import Names, checked_columns, summarise, varied_columns
+from learngames.results.summary_table import Summary
 from learngames.results.sweep import Sweep
 
 MOST_MARKERS = 30
-MOST_NAMED_TICKS = 20
-Z_95 = 1.96
+MOST_NAMED_LINES = 32
 
 
 def plot_means(
     runs: Sweep | pd.DataFrame,
     metric: str,
     over: str,
-    by: str | Sequence[str] = (),
+    by: Names | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """A metric's mean against a swept parameter, with its 95% confidence band.
@@ -32,9 +33,11 @@ def plot_means(
     ----------
     runs
         A sweep, or some rows of its table.
-    over, by
-        The column on the horizontal axis, and those whose values each get a labelled line. The
-        mean pools any other swept parameters.
+    metric, over
+        The columns on the vertical and the horizontal axis.
+    by
+        The columns whose values each get a line; by default all the other swept parameters. The
+        title names any that are left out, and so are pooled.
 
     Examples
     --------
@@ -42,14 +45,20 @@ def plot_means(
     >>> plot_means(table, "is_nash", over="game.bias").lines[0].get_ydata().tolist()
     [0.5, 1.0]
     """
-    table = runs.table if isinstance(runs, Sweep) else runs
-    return draw_summary(summarise(table, [metric], over, by), metric, axes_or_new(ax))
+    table = table_of(runs)
+    lines = varied_columns(table) if by is None else checked_columns(table, by)
+    keys = [*(key for key in lines if key != over), over]
+    summary = summarise(table, metric, by=keys)
+    ax = draw_summary(summary, metric, axes_or_new(ax))
+    if pooled := pooled_over(table, keys):
+        ax.set_title(pooled)
+    return ax
 
 
 def plot_learning_curve(
     runs: Result | Sweep | pd.DataFrame,
     metric: str,
-    by: str | Sequence[str] | None = None,
+    by: Names | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """A metric's mean at the periods in ``record``, with its 95% confidence band.
@@ -67,48 +76,49 @@ def plot_learning_curve(
     >>> result = lg.simulate(lg.CheapTalk(), lg.SoftmaxQ(), periods=900, record=[0, 300, 900])
     >>> ax = plot_learning_curve(result, "mutual_information")
     """
-    curves = runs if isinstance(runs, pd.DataFrame) else runs.curves
+    curves = table_of(runs.curves if isinstance(runs, Result | Sweep) else runs)
     if curves.empty:
         raise InputError("record is empty, so there are no curves; give it the periods to keep")
-    if by is None:
-        by = runs.parameters if isinstance(runs, Sweep) else ()
     return plot_means(curves, metric, "period", by, ax)
 
 
-def summarise(
-    table: pd.DataFrame, metrics: Sequence[str], over: str, by: str | Sequence[str]
-) -> pd.DataFrame:
-    """Each metric's mean and standard error, indexed by the columns `by` and then `over`."""
-    keys = [*([by] if isinstance(by, str) else by), over]
-    for name in (*metrics, *keys):
-        if name not in table:
-            raise InputError(unknown("column", name, table.columns))
-    groups = table.groupby(keys, sort=False, dropna=False, observed=True)
-    return groups[list(metrics)].agg(["mean", "sem"])
+def table_of(runs: Sweep | pd.DataFrame) -> pd.DataFrame:
+    if not isinstance(runs, Sweep | pd.DataFrame):
+        raise InputError(
+            f"runs should be a sweep, or rows of its table (got {type(runs).__name__})"
+        )
+    return runs.table if isinstance(runs, Sweep) else runs
 
 
-def draw_summary(summary: pd.DataFrame, metric: str, ax: Axes) -> Axes:
-    """Draw one metric of what `summarise` gives."""
-    *by, over = map(str, summary.index.names)
-    points = summary[metric].reset_index()
-    numeric = is_number(points[over])
+def draw_summary(summary: Summary, metric: str, ax: Axes, palette: Sequence[Any] = ()) -> Axes:
+    """Draw a metric against the summary's last key, with a line for each setting of the others."""
+    *by, over = map(str, summary.values.index.names)
+    keys = summary.values.index.to_frame(index=False)
+    points = np.array([each[metric] for each in (summary.values, summary.low, summary.high)], float)
+    places, numeric = keys[over].to_numpy(), is_number(keys[over])
     if not numeric:
-        points[over], names = pd.factorize(points[over], use_na_sentinel=False)
-        _name_ticks(ax, list(names))
-    lines = list(points.groupby(by, sort=False, dropna=False)) if by else [((), points)]
-    for (values, line), colour in zip(lines, colours(len(lines)), strict=True):
-        x, mean, error = line.sort_values(over)[[over, "mean", "sem"]].to_numpy(float).T
-        name = ", ".join(map(setting, by, values, strict=True))
+        places, names = pd.factorize(keys[over], use_na_sentinel=False)
+        name_ticks(ax.xaxis, list(names))
+        ax.set_xlim(-0.5, len(names) - 0.5)
+    lines = list(keys.groupby(by, sort=False, dropna=False, observed=True)) if by else [((), keys)]
+    named = np.linspace(0, len(lines) - 1, MOST_NAMED_LINES).round()
+    for number, colour in enumerate((palette or colours(len(lines)))[: len(lines)]):
+        values, line = lines[number]
+        rows = line.index[places[line.index].argsort()]
+        x, (mean, low, high) = places[rows], points[:, rows]
+        name = ", ".join(map(setting, by, values, strict=True)) if number in named else ""
         if numeric and len(x) > 1:
             marker = "o" if len(x) <= MOST_MARKERS else ""
             ax.plot(x, mean, color=colour, marker=marker, ms=3, lw=1.2, label=name)
-            low, high = mean - Z_95 * error, mean + Z_95 * error
             ax.fill_between(x, low, high, color=colour, alpha=0.15, lw=0)
         else:
-            ax.errorbar(x, mean, Z_95 * error, fmt="o", color=colour, ms=4, lw=1, label=name)
-    if numeric and _is_geometric(np.unique(points[over])):
-        ax.set_xscale("symlog", linthresh=points[over][points[over] > 0].min(), linscale=0.3)
+            aside = 0 if numeric else 0.4 * ((number + 0.5) / len(lines) - 0.5)
+            errors = mean - low, high - mean
+            ax.errorbar(x + aside, mean, errors, fmt="o", color=colour, ms=4, lw=1, label=name)
+    if numeric and _is_geometric(np.unique(places)):
+        ax.set_xscale("symlog", linthresh=places[places > 0].min(), linscale=0.3)
     ax.set(xlabel=label(over), ylabel=label(metric))
+    add_legend(ax)
     return ax
 
 
@@ -122,14 +132,6 @@ def colours(count: int) -> Sequence[Any]:
     if count <= len(PALETTE):
         return PALETTE[:count]
     return list(mpl.colormaps["viridis"](np.linspace(0, 0.9, count)))
-
-
-def _name_ticks(ax: Axes, names: list[Any]) -> None:
-    ticks = range(0, len(names), -(-len(names) // MOST_NAMED_TICKS))
-    words = [setting("", names[tick]) for tick in ticks]
-    slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if len("".join(words)) > 36 else {}
-    ax.set_xticks(ticks, words, **slant)
-    ax.set_xlim(-0.5, len(names) - 0.5)
 
 
 def _is_geometric(values: Any) -> bool:

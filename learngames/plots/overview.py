@@ -1,7 +1,6 @@
 """A first look at any sweep."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -11,15 +10,14 @@ from matplotlib.figure import Figure
 
 from learngames.errors import InputError
 from learngames.plots.cheap_talk import plot_distribution
-from learngames.plots.labels import label
-from learngames.plots.means import draw_summary, is_number, summarise
+from learngames.plots.labels import label, pooled_over
+from learngames.plots.means import draw_summary, is_number
 from learngames.plots.style import BLUE, PALETTE, legend_below, literal, new_figure
+from learngames.results.summary import is_boolean, metric_columns, summarise
 from learngames.results.sweep import Sweep
 
 COLUMNS = 4
 MOST_LINES = len(PALETTE)
-# Labels, which have no mean, and the payoffs of single members, of whom there may be thousands.
-_NOT_SHOWN = re.compile(r"run|period|(mean_)?(equilibrium|payoff_.+_\d+)")
 
 
 def overview(sweep: Sweep) -> dict[str, Figure]:
@@ -31,21 +29,16 @@ def overview(sweep: Sweep) -> dict[str, Figure]:
     table = sweep.table
     keys = [key for key in sweep.parameters if table[key].nunique(dropna=False) > 1]
     no_stopping = ["periods", "converged"] if sweep.options.get("periods") is not None else []
-    metrics = _metrics(table, [*sweep.parameters, *no_stopping])
+    metrics = metric_columns(table, no_stopping)
     if keys:
         figures = _means(table, metrics, keys)
     else:
         figures = {"metrics": _panels(metrics, partial(_histogram, table), f"{len(table):,} runs")}
     if sweep.options.get("record", True) and not sweep.curves.empty:
-        figures["learning-curves"] = _curves(sweep.curves, sweep.parameters, keys)
+        figures["learning-curves"] = _curves(sweep.curves, keys)
     if keys == ["game.bias"] and is_number(table[keys[0]]):
         figures |= _against_equilibria(sweep)
     return figures
-
-
-def _metrics(table: pd.DataFrame, others: Sequence[str]) -> list[str]:
-    numbers = table.select_dtypes(["number", "bool"]).columns
-    return [name for name in numbers if name not in others and not _NOT_SHOWN.fullmatch(name)]
 
 
 def _means(table: pd.DataFrame, metrics: list[str], keys: list[str]) -> dict[str, Figure]:
@@ -58,17 +51,18 @@ def _means(table: pd.DataFrame, metrics: list[str], keys: list[str]) -> dict[str
     figures = {}
     for stem, by in splits.items():
         rows, title = _few_lines(table, by)
-        if pooled := [label(key) for key in others if key not in by]:
-            title += f"; pooled over {', '.join(pooled)}"
-        summary = summarise(rows, metrics, over, by)
+        if pooled := pooled_over(rows, [*by, over]):
+            title += f"; {pooled}"
+        summary = summarise(rows, metrics, by=[*by, over])
         figures[stem] = _panels(metrics, partial(draw_summary, summary), title)
     return figures
 
 
-def _curves(curves: pd.DataFrame, parameters: list[str], keys: list[str]) -> Figure:
-    metrics = _metrics(curves, parameters)
+def _curves(curves: pd.DataFrame, keys: list[str]) -> Figure:
+    metrics = metric_columns(curves)
     rows, title = _few_lines(curves, keys)
-    return _panels(metrics, partial(draw_summary, summarise(rows, metrics, "period", keys)), title)
+    summary = summarise(rows, metrics, by=[*keys, "period"])
+    return _panels(metrics, partial(draw_summary, summary), title)
 
 
 def _few_lines(table: pd.DataFrame, by: list[str]) -> tuple[pd.DataFrame, str]:
@@ -94,12 +88,13 @@ def _against_equilibria(sweep: Sweep) -> dict[str, Figure]:
 
 def _histogram(table: pd.DataFrame, metric: str, ax: Axes) -> None:
     values = table[metric].dropna()
-    if values.dtype == bool:
+    if is_boolean(values):
+        values = values.astype(bool)
         ax.bar(["no", "yes"], [(~values).sum(), values.sum()], color=BLUE)
         ax.set(xlabel=literal(metric), ylabel="runs")
         return
-    # Rounded, since values that differ only in their last bits leave no room for bins.
-    ax.hist(values.astype(float).round(9), bins=30, color=BLUE)
+    # Single precision, since values that differ only in their last bits leave no room for bins.
+    ax.hist(values.astype(np.float32).astype(float), bins=30, color=BLUE)
     ax.set(xlabel=label(metric), ylabel="runs")
 
 
@@ -113,5 +108,5 @@ def _panels(metrics: list[str], draw: Callable[[str, Axes], object], title: str)
     for ax in panels[len(metrics) :]:
         ax.remove()
     figure.suptitle(title, fontsize=10)
-    legend_below(figure, panels[0])
+    legend_below(figure)
     return figure

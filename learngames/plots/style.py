@@ -1,13 +1,16 @@
 """The look that all figures share. Nothing here changes matplotlib's global settings."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal, override
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from matplotlib.text import Text
+
+from learngames.terminal import printable
 
 # Okabe and Ito's colours stay distinct for readers with colour blindness.
 BLUE = "#0072B2"
@@ -27,6 +30,10 @@ SHADES = mpl.colors.LinearSegmentedColormap.from_list(
 )
 
 PANEL_INCHES = (3.6, 2.8)
+MOST_ENTRIES_INSIDE = 5
+MOST_ENTRIES_A_COLUMN = 16
+
+type Shared = bool | Literal["row", "col", "all", "none"]
 
 STYLE: dict[Any, Any] = {
     "axes.edgecolor": INK,
@@ -38,24 +45,52 @@ STYLE: dict[Any, Any] = {
 }
 
 
+class _Figure(Figure):
+    # Journals refuse Matplotlib's Type 3 fonts, and the setting is read when a figure is saved.
+    @override
+    def savefig(self, *positional: Any, **options: Any) -> None:
+        with mpl.rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
+            super().savefig(*positional, **options)
+
+
 class _Axes(Axes):
     # A title's size is read from the global settings when it is set, not when the axes are made.
+    @override
     def set_title(self, label: str, *positional: Any, **options: Any) -> Text:
         return super().set_title(label, *positional, **{"fontsize": 10, **options})
 
 
-def new_figure(rows: int = 1, columns: int = 1, **options: Any) -> tuple[Figure, Any]:
-    """A figure and its axes in the house style; `options` are those of `pyplot.subplots`.
+def new_figure(
+    rows: int = 1,
+    columns: int = 1,
+    *,
+    figsize: tuple[float, float] | None = None,
+    sharex: Shared = False,
+    sharey: Shared = False,
+    squeeze: bool = True,
+    **layout: Any,
+) -> tuple[Figure, Any]:
+    """A figure and its axes in the house style. Its PDFs embed TrueType fonts.
 
     The figure is not registered with pyplot, so it needs no display and no closing.
+
+    Parameters
+    ----------
+    rows, columns
+        Of the grid of axes.
+    figsize
+        Width and height in inches; by default 3.6 by 2.8 for each panel.
+    sharex, sharey, squeeze, **layout
+        As for `matplotlib.figure.Figure.subplots`.
 
     Examples
     --------
     >>> figure, (left, right) = new_figure(1, 2, sharey=True)
     """
-    size = options.pop("figsize", (PANEL_INCHES[0] * columns, PANEL_INCHES[1] * rows))
-    figure = Figure(figsize=size, layout="constrained")
-    return figure, _add_axes(figure, rows, columns, **options)
+    size = figsize or (PANEL_INCHES[0] * columns, PANEL_INCHES[1] * rows)
+    figure = _Figure(figsize=size, layout="constrained")
+    layout |= {"sharex": sharex, "sharey": sharey, "squeeze": squeeze}
+    return figure, _add_axes(figure, rows, columns, **layout)
 
 
 def axes_or_new(ax: Axes | None) -> Axes:
@@ -69,7 +104,8 @@ def panels_or_new(axes: Sequence[Axes] | None, count: int) -> Sequence[Axes]:
         return axes
     from matplotlib import pyplot  # which picks a backend, so only when there is need
 
-    figure = pyplot.figure(figsize=(2.4 + 2.4 * count, 3.4), layout="constrained")
+    size = 2.8 + 2.4 * count, 3.6
+    figure = pyplot.figure(figsize=size, layout="constrained", FigureClass=_Figure)
     return _add_axes(figure, 1, count, squeeze=False)[0]
 
 
@@ -78,16 +114,41 @@ def legend(where: Axes | Figure, *entries: Any, **options: Any) -> None:
     where.legend(*entries, **{"frameon": False, "fontsize": 8, **options})
 
 
-def legend_below(figure: Figure, ax: Axes, columns: int = 4) -> None:
-    """Put the legend of one of a figure's axes under them all."""
-    handles, names = ax.get_legend_handles_labels()
-    if handles:
-        legend(figure, handles, names, loc="outside lower center", ncols=columns)
+def add_legend(ax: Axes) -> None:
+    """Name whatever is labelled on these axes. A long legend goes beside them."""
+    count = len(ax.get_legend_handles_labels()[1])
+    if count > MOST_ENTRIES_INSIDE:
+        columns = -(-count // MOST_ENTRIES_A_COLUMN)
+        legend(ax, loc="center left", bbox_to_anchor=(1, 0.5), ncols=columns)
+    elif count:
+        legend(ax)
+
+
+def legend_below(figure: Figure, columns: int = 4) -> None:
+    """Replace the legends of a figure's axes by one under them all."""
+    entries = {}
+    for ax in figure.axes:
+        handles, names = ax.get_legend_handles_labels()
+        entries |= dict(zip(names, handles, strict=True))
+        if own := ax.get_legend():
+            own.remove()
+    if entries:
+        legend(figure, entries.values(), entries, loc="outside lower center", ncols=columns)
+
+
+def colour_bar(
+    colours: ScalarMappable, axes: Sequence[Axes], name: str, ticks: Sequence[float] | None = None
+) -> None:
+    """Put a scale of colours beside these axes."""
+    bar = axes[0].figure.colorbar(colours, ax=axes, aspect=25, pad=0.02, ticks=ticks)
+    bar.set_label(name, fontsize=9)
+    bar.ax.tick_params(labelsize=8)
 
 
 def literal(text: object) -> str:
-    """A user's text as a label, in which dollar signs must not start mathematics."""
-    return str(text).replace("$", r"\$")
+    """A user's text as a label, which starts no mathematics and is left out of no legend."""
+    words = printable(str(text)).replace("$", r"\$")
+    return "\N{ZERO WIDTH SPACE}" + words if words.startswith("_") else words
 
 
 def _add_axes(figure: Figure, rows: int, columns: int, **options: Any) -> Any:

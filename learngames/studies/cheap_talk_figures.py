@@ -1,17 +1,15 @@
 """The figures of "Cheap Talking Algorithms", under the paper's numbers."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 
 from learngames.analysis.signalling.modal import modal_policy
 from learngames.games.cheap_talk import CheapTalk
 from learngames.plots.cheap_talk import plot_distribution, plot_mean_by_bias, plot_modal_information
 from learngames.plots.policies import plot_language
-from learngames.plots.style import legend_below, new_figure
+from learngames.plots.style import colour_bar, legend_below, new_figure
 from learngames.results.result import Result
 from learngames.results.sweep import Sweep
 
@@ -48,7 +46,7 @@ def modal_policies(sweep: Sweep) -> Figure:
         sender.set_title(f"$b$ = {bias:g}\n{modal.share:.0%} of runs", fontsize=9)
         sender.set_ylabel("sender's message" if bias == POLICY_BIASES[0] else "")
         receiver.set_ylabel("receiver's action" if bias == POLICY_BIASES[0] else "")
-    _colour_bar(figure, sender.images[0], "probability")
+    colour_bar(sender.images[0], figure.axes, "probability")
     return figure
 
 
@@ -73,17 +71,11 @@ def modal_information(sweep: Sweep) -> Figure:
     """Figure 6."""
     figure, ax = new_figure(figsize=(5.6, 3.8))
     plot_modal_information(sweep, ax)
-    legend_below(figure, ax)
+    legend_below(figure)
     return figure
 
 
 def _with_key(figure: Figure, ax: Axes) -> Figure:
-    _colour_bar(figure, ax.collections[-1], "share of runs", ticks=[0, 0.05, 0.25, 0.5, 1])
-    legend_below(figure, ax)
+    colour_bar(ax.collections[-1], figure.axes, "share of runs", ticks=[0, 0.05, 0.25, 0.5, 1])
+    legend_below(figure)
     return figure
-
-
-def _colour_bar(figure: Figure, colours: ScalarMappable, name: str, **options: Any) -> None:
-    bar = figure.colorbar(colours, ax=figure.axes, shrink=0.7, aspect=25, pad=0.02, **options)
-    bar.set_label(name, fontsize=9)
-    bar.ax.tick_params(labelsize=8)

@@ -84,7 +84,7 @@ def test_means_and_their_band(ax):
     table = pd.DataFrame({"x": [2, 2, 1, 1], "y": [0.0, 2.0, 5.0, 5.0], "variant": "$a_$"})
     plot_means(table, "y", "x", "variant", ax)
     assert line(ax, r"\$a_\$") == {1: 5, 2: 1}
-    assert ax.collections[0].get_paths()[0].vertices[:, 1].min() == pytest.approx(1 - 1.96)
+    assert ax.collections[0].get_paths()[0].vertices[:, 1].min() == pytest.approx(1 - 12.7062)
 
 
 def test_a_learning_curve(ax):
