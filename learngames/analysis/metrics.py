@@ -1,5 +1,6 @@
 """The columns of a result table: how well policies do, and how near they are to equilibrium."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -16,9 +17,16 @@ OPTIMALITY_TOLERANCE = 1e-7
 NASH_MASS = 0.01
 
 
-def metrics(game: Game, policies: Policies) -> Columns:
+def metrics(
+    game: Game,
+    policies: Policies,
+    states: NDArray[np.int_] | None = None,
+    discounts: Mapping[str, float] | None = None,
+) -> Columns:
     """Score each run. For a role with several members, payoff and gain are their mean, the
     suboptimal mass is their largest, and each member's payoff has a column of its own."""
+    if game.state_count > 1:
+        return {}
     prospects = game.prospects(policies)
     masses = {role: suboptimal_mass(policies[role], own) for role, own in prospects.items()}
     columns = {f"payoff_{role}": own.payoff.mean(axis=1) for role, own in prospects.items()}

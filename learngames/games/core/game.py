@@ -1,9 +1,12 @@
 """The contract that every game keeps."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+import inspect
+import math
+from collections.abc import Callable, Generator, Hashable, Iterator, Mapping, Sequence
+from copy import replace
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Annotated, Any, ClassVar, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Self, override
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +14,7 @@ from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from learngames.errors import InputError, unknown
 from learngames.games.core.graph import Edges, adjacency_matrix, check_edges, read_edges
+from learngames.games.core.memory import Memory
 from learngames.games.core.moves import (
     Choice,
     Match,
@@ -29,12 +33,11 @@ from learngames.simd.lanes import F64
 from learngames.simd.shared import SharedArrays
 
 MAX_POPULATION = 1_000
-MAX_POLICY_ENTRIES = 2_000_000
+MAX_SEATS = 100
+MAX_POLICY_ENTRIES = 4_000_000
 
-Array = TypeVar("Array")
 
-
-class table(cached_property[Array]):
+class table[Array](cached_property[Array]):
     """Marks a game's array that `play` indexes. Kernels read it from memory, for each cell."""
 
 
@@ -46,6 +49,14 @@ class Role:
     actions: int
     seats: int = 1
     grid: tuple[int, ...] | None = None
+
+
+def all_choose(seats: int) -> Generator[Move, Value, list[Value]]:
+    """The moves of seats that choose at once: ``actions = yield from all_choose(3)``."""
+    actions = []
+    for seat in range(seats):
+        actions.append((yield Choice(seat)))
+    return actions
 
 
 class Game(Parameters):
@@ -62,6 +73,10 @@ class Game(Parameters):
         Pairs (member of the first role, member of the second), or a NetworkX graph. In every
         round each member of the first role meets one of its neighbours, drawn uniformly. Members
         are in the sorted order of their labels, with "s2" before "s10".
+    memory
+        In a game in which all move at once: how many past rounds the players see. An observation
+        is a mixed-radix number of those rounds, oldest first. Within a round the player's own
+        action comes first, then the others' in seat order.
     """
 
     model_config = ConfigDict(ignored_types=(table,))
@@ -73,6 +88,23 @@ class Game(Parameters):
 
     population: Annotated[int, Field(ge=1, le=MAX_POPULATION)] | None = None
     edges: Edges | None = None
+    memory: Annotated[int, Field(ge=0)] = 0
+
+    @classmethod
+    @override
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        """A class declares the roles of one round; `roles` adds what they remember."""
+        super().__pydantic_init_subclass__(**options)
+        declared = inspect.getattr_static(cls, "roles")
+
+        def roles(game: Game) -> dict[str, Role]:
+            if not game.memory:
+                return declared.__get__(game)
+            rows = game.state_count
+            return {name: replace(r, observations=rows) for name, r in game.stage.roles.items()}
+
+        cls.roles = cached_property(roles)  # type: ignore[method-assign, assignment]
+        cls.roles.__set_name__(cls, "roles")
 
     @cached_property
     def roles(self) -> dict[str, Role]:
@@ -82,13 +114,15 @@ class Game(Parameters):
         """Yield the moves of one match, and return each seat's payoff.
 
         `members` says who sits in each seat. The same code runs on ints, on arrays and in kernels,
-        so it uses `learngames.ops` where plain Python would branch on a move.
+        so it uses `learngames.ops` where plain Python would branch on a move. A game with
+        `own_states` also takes the `state`, and returns the payoffs and the next state.
         """
         raise NotImplementedError
 
     def match(self, members: Sequence[Value], state: Value = 0) -> Match:
         """One match, as every engine plays it."""
-        return self.script.match(members, state)
+        play = partial(self.script.match, members)
+        return self.numbering.match(play, state) if self.memory else play(state)
 
     @cached_property
     def script(self) -> Script:
@@ -102,11 +136,21 @@ class Game(Parameters):
     @property
     def state_count(self) -> int:
         """How many states a round can start in."""
-        return self.own_states
+        return self.own_states * self.numbering.histories
+
+    @cached_property
+    def stage(self) -> Self:
+        """The game without `memory`."""
+        return self.replace(memory=0) if self.memory else self
+
+    @cached_property
+    def numbering(self) -> Memory:
+        actions = [role.actions for role in self.stage.roles.values() for _ in range(role.seats)]
+        return Memory(actions, self.memory, self.own_states)
 
     def observation(self, seat: int, state: Value) -> Value:
         """In a game with a state: the row of its policy that a seat plays by."""
-        return state
+        return self.numbering.observation(seat, state)
 
     @property
     def published_setting(self) -> str | None:
@@ -129,7 +173,7 @@ class Game(Parameters):
     @cached_property
     def payoff_ranges(self) -> dict[str, tuple[float, float]]:
         """Each role's lowest and highest payoff."""
-        return self.tree.payoff_ranges()
+        return self.stage.payoff_ranges if self.memory else self.tree.payoff_ranges()
 
     def initial_range(self, role: str, member: int) -> tuple[float, float]:
         """Where initial Q-values lie: from the payoff under random play to the highest."""
@@ -214,8 +258,9 @@ class Game(Parameters):
 
     @cached_property
     def simultaneous(self) -> bool:
-        """Whether all move at once, having seen nothing."""
-        return self.moves_once and all(role.observations == 1 for role in self.roles.values())
+        """Whether all move at once, having seen nothing but the state."""
+        rows = {role.observations for role in self.roles.values()}
+        return rows == {self.state_count} and self.moves_once
 
     @cached_property
     def tree(self) -> Tree:
@@ -259,7 +304,7 @@ class Game(Parameters):
     def traced(self, shared: SharedArrays, find: Callable[[Any], Game]) -> Self:
         """A stand-in whose `play` writes a kernel. `find` picks out each run's game."""
         traced = self.symbolic(shared.program, F64, find)
-        for name in ("roles", "seats", "members"):
+        for name in ("roles", "seats", "members", "numbering"):
             traced.__dict__[name] = getattr(self, name)
         for name in dir(type(self)):
             if isinstance(getattr(type(self), name, None), table):
@@ -273,10 +318,19 @@ class Game(Parameters):
 
     @cached_property
     def _random_play(self) -> Mapping[str, Prospects]:
-        return self.prospects(self.uniform_policies())
+        if self.memory:
+            return self.stage._random_play
+        if len(self.seats) == len(self.roles) == 2 or type(self).prospects is not Game.prospects:
+            return self.prospects(self.uniform_policies())
+        return self.tree.random_play()
 
     def _random_play_values(self, role: str, member: int) -> NDArray[np.float64]:
-        return self._random_play[role].values[0, member]
+        return self._random_play[role].values[0, member].repeat(self.numbering.histories, axis=0)
+
+    @override
+    def __repr_args__(self) -> Iterator[tuple[str, Any]]:
+        usual = type(self).model_fields["memory"].default
+        return (pair for pair in super().__repr_args__() if usual or pair != ("memory", 0))
 
     @field_validator("edges", mode="before")
     @classmethod
@@ -288,16 +342,53 @@ class Game(Parameters):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.memory:
+            self._check_memory()
         self.check_parameters()
         if self.edges is not None:
             self._check_edges(self.edges)
         entries = sum(self.members[n] * r.observations * r.actions for n, r in self.roles.items())
         if entries > MAX_POLICY_ENTRIES:
+            states = self.state_count
+            whose = f"with {states:,} states, the" if states > 1 else "the population's"
             raise ValueError(
-                f"the population's policies would have {entries:,} entries a run; "
+                f"{whose} policies would have {entries:,} entries a run; "
                 f"the limit is {MAX_POLICY_ENTRIES:,}"
             )
+        if self.own_states != 1:
+            self.stage._check_own_state()
+        if self.state_count > 1 and (self.matches > 1 or self.edges is not None):
+            raise ValueError(
+                "a game with memory or a state needs fixed partners: leave out population and "
+                "edges, or set memory=0"
+            )
         return self
+
+    def _check_memory(self) -> None:
+        # Not through `stage`, whose complaints would name the class a second time.
+        stage = self.model_construct(**self.settings() | {"memory": 0})
+        stage.check_parameters()
+        if not stage.simultaneous:
+            raise ValueError(
+                "memory needs a game in which all move at once, such as a matrix game or one "
+                "with strategy_method=True"
+            )
+        profiles = math.prod(stage.roles[role].actions for role in stage.seats)
+        if self.memory * math.log10(max(profiles, 2)) > 18:
+            raise ValueError(
+                f"memory={self.memory} would give {profiles:,}**{self.memory} states, and policies "
+                f"can have at most {MAX_POLICY_ENTRIES:,} entries a run"
+            )
+
+    def _check_own_state(self) -> None:
+        if not isinstance(self.own_states, int | np.integer) or self.own_states < 1:
+            raise ValueError(f"own_states should be a whole number above 0 (got {self.own_states})")
+        if not self.simultaneous:
+            raise ValueError(
+                "in a game with own_states every seat chooses once a round and sees the state: "
+                f"give each role {self.own_states:,} observations, and yield Choice(seat, "
+                "sees=state) for each seat"
+            )
 
     def _check_edges(self, edges: Edges) -> None:
         if self.population is not None:

@@ -28,9 +28,10 @@ class Leaves(NamedTuple):
 
 def leaves(game: Game, members: Sequence[int] | None = None) -> Leaves:
     """Play every history of one match."""
-    answers, chance = np.zeros((0, 1), int), np.ones(1)
+    states = np.arange(game.state_count)
+    answers, chance = np.zeros((0, len(states)), int), np.full(len(states), 1 / len(states))
     while True:
-        play, moves = game.match(members or [0] * len(game.seats)), []
+        play, moves = game.match(members or [0] * len(game.seats), states), []
         try:
             for answer in (None, *answers):
                 moves.append(play.send(answer))
@@ -54,6 +55,7 @@ def leaves(game: Game, members: Sequence[int] | None = None) -> Leaves:
             )
         parent = np.repeat(np.arange(len(chance)), branches)
         answer = np.arange(len(parent)) - (np.cumsum(branches) - branches)[parent]
+        states = states[parent]
         answers, chance = np.vstack([answers[:, parent], answer]), chance[parent]
         if isinstance(move, Chance):
             chance = chance * np.asarray(game.lotteries[move.name])[answer]
@@ -91,6 +93,25 @@ class Tree:
         return {
             role: (float(payoffs[seats == role].min()), float(payoffs[seats == role].max()))
             for role in self.game.roles
+        }
+
+    def random_play(self) -> dict[str, Prospects]:
+        """For a game in which all move at once."""
+        found: dict[str, list[NDArray[np.float64]]] = {role: [] for role in self.game.roles}
+        moves = zip(self.leaves.moves, self.leaves.answers, strict=True)
+        choices = {move.seat: (move, answer) for move, answer in moves if isinstance(move, Choice)}
+        for seat, (move, answer) in sorted(choices.items()):
+            name, chance = self.game.seats[seat], self.leaves.chance
+            place = move.sees * self.game.roles[name].actions + answer
+            values = np.bincount(place, chance * self.leaves.payoffs[seat])
+            found[name].append(values / np.bincount(place, chance))
+        return {
+            name: Prospects.of_one_move(
+                policy,
+                np.resize(found[name], policy.shape) / policy.shape[2],
+                np.full(policy.shape[:3], 1 / policy.shape[2]),
+            )
+            for name, policy in self.game.uniform_policies().items()
         }
 
     def prospects(self, policies: Policies) -> dict[str, Prospects]:
