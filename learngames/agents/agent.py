@@ -2,18 +2,18 @@
 
 import math
 import operator
+import secrets
 from dataclasses import replace
-from typing import Any
+from typing import Any, override
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from learngames.agents.rule import Rule
+from learngames.agents.rule import Rule, in_force
 from learngames.agents.tracing.compiled_rule import (
     ACT,
     LEARN,
     ROLE,
-    CompiledRule,
     compile_rule,
     to_policy,
 )
@@ -35,7 +35,13 @@ class Agent:
     player
         Its place in a game, such as ``game.player("sender")``.
     seed, run
-        It behaves as that player does in this run of ``simulate`` with this seed.
+        It behaves as that player does in this run of ``simulate`` with this seed. Without a seed
+        it gets a fresh one, so that no two such agents share a random stream.
+
+    Attributes
+    ----------
+    rule
+        The rule in force, with the defaults that depend on the player filled in.
 
     Examples
     --------
@@ -50,28 +56,30 @@ class Agent:
     _lowest: float
     _highest: float
 
-    def __init__(self, rule: Rule, player: Player, seed: int = 0, run: int = 0) -> None:
+    def __init__(self, rule: Rule, player: Player, seed: int | None = None, run: int = 0) -> None:
+        seed = secrets.randbits(63) if seed is None else seed
         if min(seed, run) < 0:
             raise InputError(f"seed and run should be at least 0 (got {seed} and {run})")
-        rule.check(player)
-        self._attach(rule, player, compile_rule(rule, player))
+        rule = in_force(rule, player)
+        self._attach(rule, player)
         start_role(self._record, ROLE, rule, [player], seed, range(run, run + 1))
 
     def act(self, observation: Any) -> int:
         """Draw an action, and remember the move until `learn`."""
         row = operator.index(observation)
         if not 0 <= row < self.player.observations:
-            raise InputError(
-                f"observation should be from 0 to {self.player.observations - 1} (got {row})"
-            )
+            raise self._no_row("observation", row)
         action = self._run(self._work, ACT, row)
         self._moves[row] = action
         return action
 
-    def learn(self, payoff: float, forgone: ArrayLike | None = None) -> None:
+    def learn(
+        self, payoff: float, forgone: ArrayLike | None = None, next_observation: Any = None
+    ) -> None:
         """End a round: credit the payoff to each move made since the last one, if any.
 
         `forgone`, each action's payoff against the others' moves, is for rules that need it.
+        `next_observation`, what the agent sees in the next round, is for rules with a discount.
         """
         payoff = float(payoff)
         if not self._lowest <= payoff <= self._highest:
@@ -80,6 +88,12 @@ class Agent:
             if np.asarray(forgone).shape != (self.player.actions,):
                 raise InputError(f"{type(self.rule).__name__} needs each action's forgone payoff")
             self._record["forgone"] = forgone
+        if self._looks_ahead:
+            if next_observation is None:
+                raise InputError(f"{type(self.rule).__name__}'s discount needs next_observation")
+            if not 0 <= (row := operator.index(next_observation)) < self.player.observations:
+                raise self._no_row("next_observation", row)
+            self._ahead[0] = row
         for row, action in self._moves.items():
             self._run(self._work, LEARN, row, action, payoff)
         self._moves.clear()
@@ -105,13 +119,29 @@ class Agent:
         return self._record[f"{ROLE} values"][0]
 
     @property
+    def tables(self) -> dict[str, NDArray[Any]]:
+        """Writable views of all that it carries between rounds, by name."""
+        return {
+            field.removeprefix(f"{ROLE} "): self._record[field][0]
+            for field in self._compiled.layout.fields
+            if field.startswith(f"{ROLE} ") or field == "finished"
+        }
+
+    def current_values(self) -> NDArray[Any]:
+        """A copy of the values, in which rows that were not visited have forgotten too."""
+        return self._compiled.values(self._record)[0].copy()
+
+    @property
     def rounds(self) -> int:
         """How many rounds it has learnt from."""
         return self._finished[0]
 
     def weights(self, upcoming: bool = False) -> NDArray[Any]:
         """The policy before it is normalised, for the last round played or the `upcoming` one."""
-        return self._solo.weights(self._record, upcoming)[0].copy()
+        return self._compiled.weights(self._record, upcoming)[0].copy()
+
+    def _no_row(self, name: str, row: int) -> InputError:
+        return InputError(f"{name} should be from 0 to {self.player.observations - 1} (got {row})")
 
     def _admit(self, payoff: float) -> None:
         """Let the rule refuse a payoff beyond those it was checked for."""
@@ -121,26 +151,32 @@ class Agent:
         self.rule.check(replace(self.player, payoffs=payoffs))
         self._lowest, self._highest = payoffs
 
-    def _attach(self, rule: Rule, player: Player, solo: CompiledRule) -> None:
+    def _attach(self, rule: Rule, player: Player) -> None:
         self.rule, self.player = rule, player
         self._lowest, self._highest = player.payoffs
-        self._solo, self._run = solo, solo.executable.run
-        self._record = solo.learners(1, rule, player)
+        self._compiled = compile_rule(rule, player)
+        self._run = self._compiled.executable.run
+        self._record = self._compiled.learners(1, rule, player)
         self._work = self._record.view(np.uint32)
         self._finished = self._record["finished"].reshape(1).data
         self._needs_forgone = rule.feedback == "forgone"
+        self._looks_ahead = rule.foresight > 0
+        if self._looks_ahead:
+            self._ahead = self._record["next observation"].reshape(1).data
         self._moves: dict[int, int] = {}
 
+    @override
     def __getstate__(self) -> Any:
-        fields = {name: self._record[name].copy() for name in self._solo.layout.fields}
-        return self.rule, self.player, fields, dict(self._moves)
+        tables = {name: table.copy() for name, table in self.tables.items()}
+        return self.rule, self.player, tables, dict(self._moves)
 
     def __setstate__(self, state: Any) -> None:
-        rule, player, fields, moves = state
-        self._attach(rule, player, compile_rule(rule, player))
+        rule, player, tables, moves = state
+        self._attach(rule, player)
         self._moves.update(moves)
-        for name, value in fields.items():
-            self._record[name] = value
+        for name, table in self.tables.items():
+            table[...] = tables[name]
 
+    @override
     def __repr__(self) -> str:
         return f"<Agent {self.player.name}: {self.rule!r} after {self.rounds:,} rounds>"

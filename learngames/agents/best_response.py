@@ -1,10 +1,14 @@
 """A rational player: it knows the other's current policy, and replies best."""
 
+from typing import Any, override
+
 from learngames.agents.rule import Rule
 from learngames.agents.tracing.outcome import Outcome
 from learngames.ops import Value, largest, where
+from learngames.parameters import NonNegative
+from learngames.player import Player
 
-TIE_TOLERANCE = 1e-10
+_ROUNDING = 1e-13  # more than the relative error of an expected payoff
 
 
 class BestResponse(Rule):
@@ -13,6 +17,11 @@ class BestResponse(Rule):
     As a receiver it follows Bayes' rule after any message that may be sent, however rarely, and
     replies to the prior after one that is never sent. Its reported policy answers the other's
     final one. The game must have just two players, who each move once.
+
+    Parameters
+    ----------
+    tolerance
+        Actions that pay within this of the best are tied. By default 1e-10 of the payoff range.
 
     Examples
     --------
@@ -26,14 +35,24 @@ class BestResponse(Rule):
 
     name = "best-response"
     feedback = "values"
+    version = 1
 
+    tolerance: NonNegative | None = None
+
+    @override
     def weight(self, values: Value, period: Value) -> Value:
         best = largest(values)
-        return where(values >= best - TIE_TOLERANCE * (1 + abs(best)), 1.0, 0.0)
+        return where(values >= best - (_ROUNDING * abs(best) + self.tolerance), 1.0, 0.0)
 
+    @override
     def update(self, values: Value, outcome: Outcome) -> Value:
         return values
 
+    @override
+    def defaults(self, player: Player) -> dict[str, Any]:
+        return {"tolerance": 1e-10 * player.payoff_scale()}
+
     @property
+    @override
     def settles(self) -> bool:
         return True

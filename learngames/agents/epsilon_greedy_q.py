@@ -1,6 +1,8 @@
-"""Q-learning without memory, with greedy choice and falling exploration."""
+"""Q-learning with greedy choice and falling exploration."""
 
-from learngames.agents.softmax_q import QLearning
+from typing import override
+
+from learngames.agents.core.q_learning import QLearning
 from learngames.ops import Value, exp, largest, total, where
 from learngames.parameters import Probability
 
@@ -8,8 +10,16 @@ from learngames.parameters import Probability
 class EpsilonGreedyQ(QLearning):
     """Choose any action with probability ``ε``, and otherwise one with the highest Q-value.
 
-    Both choices are uniform, and ``ε = epsilon * exp(-decay * (t - 1))``. With the default `decay`,
-    the stopping rule waits until ``ε`` is too small to decide `is_nash`.
+    Both choices are uniform, and ``ε = epsilon * exp(-decay * (t - 1))``.
+
+    Parameters
+    ----------
+    epsilon
+        The first ε.
+    decay
+        The rate at which ε falls.
+    learning_rate, initial, discount
+        As in `SoftmaxQ`.
 
     Examples
     --------
@@ -24,11 +34,13 @@ class EpsilonGreedyQ(QLearning):
     epsilon: Probability = 1.0
     decay: Probability = 2e-5
 
+    @override
     def weight(self, values: Value, period: Value) -> Value:
         epsilon = self.epsilon * exp(-self.decay * (period - 1))
         greedy = where(values == largest(values), 1.0, 0.0)
         return greedy * (1 - epsilon) + total(greedy) * (epsilon / len(values))
 
     @property
+    @override
     def settles(self) -> bool:
         return self.decay > 0 or self.epsilon == 0

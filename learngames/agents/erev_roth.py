@@ -1,12 +1,12 @@
 """Roth and Erev's reinforcement learning."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self, override
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from learngames.agents.core.reinforcement import Propensities, normalised
+from learngames.agents.core.reinforcement import RPS_STRENGTH, Propensities, Strength, normalised
 from learngames.agents.rule import Uniforms
 from learngames.agents.tracing.outcome import Outcome
 from learngames.errors import InputError
@@ -23,7 +23,8 @@ class ErevRoth(Propensities):
     Parameters
     ----------
     strength
-        The sum of each row's first propensities.
+        The sum of each row's first propensities, in units of payoff. By default 10 times the
+        highest payoff, and 10 in the simplified bargaining games. "rps" is the default of `rps`.
     cutoff
         An action whose probability is below this loses its propensity.
     experimentation
@@ -48,22 +49,38 @@ class ErevRoth(Propensities):
 
     name = "erev-roth"
 
+    strength: Strength | Literal["rps"] | None = None  # type: ignore[assignment]
     cutoff: Annotated[float, Field(ge=0, lt=1)] = 0.0
     experimentation: Probability = 0.0
 
+    @override
     def weight(self, values: Value, period: Value) -> Value:
         return values
 
+    @override
     def update(self, values: Value, outcome: Outcome) -> Value:
         reinforced = values + outcome.spread(self.reward(outcome), self.experimentation)
-        return self.forget(self.cut_off(reinforced), kept=1 - self.forgetting)
+        return self.kept(values, 1 - self.forgetting) * self.cut_off(reinforced)
 
     def cut_off(self, values: Value) -> Value:
         return where(values < self.cutoff * total(values), 0.0, values) if self.cutoff else values
 
+    @override
     def first_shares(self, player: Player, uniforms: Uniforms) -> NDArray[np.float64]:
         return normalised(self.cut_off(super().first_shares(player, uniforms)))
 
+    @override
+    def defaults(self, player: Player) -> dict[str, Any]:
+        published = player.published_setting == "bargaining"
+        return {"strength": 10 * (1.0 if published else self.reward_scale(player))}
+
+    @override
+    def for_player(self, player: Player) -> Self:
+        if self.strength != "rps":
+            return super().for_player(player)
+        return self.replace(strength=RPS_STRENGTH * self.centipedes(player) * (1 - self.forgetting))
+
+    @override
     def check(self, player: Player) -> None:
         super().check(player)
         self.refuse_negative_payoffs(player)
@@ -75,14 +92,32 @@ class ErevRoth(Propensities):
             )
 
     @classmethod
-    def rps(cls, forgetting: float = 0.1, strength: float = 50.0, **others: Any) -> Self:
+    def rps(
+        cls,
+        forgetting: float = 0.1,
+        strength: float | None = None,
+        *,
+        cutoff: float = 0.0,
+        experimentation: float = 0.0,
+        initial: Any = "uniform",
+        rescale: bool = False,
+    ) -> Self:
         """Nagel and Tang's relative payoff sum, ``M = q M + payoff``, with ``q = 1 - forgetting``.
 
         It forgets before it adds the payoff, and this class afterwards. Propensities of ``q M``
-        make up for that exactly.
+        make up for that exactly. `strength` is the sum of the first ``M``: by default 50 in the
+        centipede, and in proportion to the highest payoff elsewhere.
 
-        >>> ErevRoth.rps() == ErevRoth(strength=45, forgetting=0.1)
+        >>> ErevRoth.rps(strength=50) == ErevRoth(strength=45, forgetting=0.1)
         True
         """
-        rule = cls(forgetting=forgetting, strength=strength, **others)
-        return rule.replace(strength=rule.strength * (1 - rule.forgetting))
+        rule = cls(
+            forgetting=forgetting,
+            strength=strength,
+            cutoff=cutoff,
+            experimentation=experimentation,
+            initial=initial,
+            rescale=rescale,
+        )
+        unset = rule.strength in (None, "rps")
+        return rule.replace(strength="rps" if unset else rule.first_total * (1 - rule.forgetting))

@@ -1,5 +1,7 @@
 """Experience-weighted attraction learning."""
 
+from typing import Any, override
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -25,7 +27,7 @@ class EWA(Rule):
     cumulation
         κ: attractions are averages at 0 and sums at 1.
     precision
-        λ: actions are chosen in proportion to ``exp(λ A)``.
+        λ: actions are chosen in proportion to ``exp(λ A)``. By default 10 over the payoff range.
     experience, initial
         The first ``N``, and the first attractions (by default 0).
 
@@ -41,26 +43,35 @@ class EWA(Rule):
     """
 
     name = "ewa"
+    version = 1
     feedback = "forgone"
 
     retention: Probability = 0.9
     imagination: Probability = 0.5
     cumulation: Probability = 0.0
-    precision: NonNegative = 1.0
+    precision: NonNegative | None = None
     experience: NonNegative = 1.0
     initial: Matrix | tuple[float, ...] | None = None
 
+    @override
     def weight(self, values: Value, period: Value) -> Value:
         return softmax(values, self.precision)
 
+    @override
     def update(self, values: Value, outcome: Outcome) -> Value:
         kept = self.retention * self._experience_after(outcome.period - 1)
         gained = where(outcome.played, outcome.payoff, self.imagination * outcome.forgone)
         return (kept * values + gained) * (1 / (kept * (1 - self.cumulation) + 1))
 
+    @override
     def start(self, player: Player, uniforms: Uniforms) -> NDArray[np.float64] | float:
         return 0.0 if self.initial is None else given_table("initial", self.initial, player)
 
+    @override
+    def defaults(self, player: Player) -> dict[str, Any]:
+        return {"precision": 10 / player.payoff_scale()}
+
+    @override
     def check(self, player: Player) -> None:
         if self.initial is not None:
             given_table("initial", self.initial, player)

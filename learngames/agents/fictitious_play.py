@@ -1,5 +1,7 @@
 """Best replies to the others' past play."""
 
+from typing import override
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -44,13 +46,16 @@ class FictitiousPlay(Rule):
     prior_weight: NonNegative = 1.0
     tremble: Probability = 0.0
 
+    @override
     def weight(self, values: Value, period: Value) -> Value:
         best = where(values >= largest(values) - _TIE * largest(abs(values)), 1.0, 0.0)
         return best * (1 - self.tremble) + self.tremble * total(best) / len(values)
 
+    @override
     def update(self, values: Value, outcome: Outcome) -> Value:
         return self.discount * values + outcome.rescaled(outcome.forgone)
 
+    @override
     def start(self, player: Player, uniforms: Uniforms) -> NDArray[np.float64] | float:
         if player.random_play_values is None:
             return 0.0

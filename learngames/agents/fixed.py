@@ -1,11 +1,13 @@
 """A policy that does not learn."""
 
+from typing import override
+
 import numpy as np
 from numpy.typing import NDArray
 
+from learngames.agents.outside.policy_table import one_policy_table
 from learngames.agents.rule import Rule, Uniforms, given_table
 from learngames.agents.tracing.outcome import Outcome
-from learngames.errors import InputError
 from learngames.ops import Value
 from learngames.parameters import Matrix
 from learngames.player import Player
@@ -18,22 +20,23 @@ class FixedPolicy(Rule):
 
     table: Matrix | tuple[float, ...]
 
+    @override
     def weight(self, values: Value, period: Value) -> Value:
         return values
 
+    @override
     def update(self, values: Value, outcome: Outcome) -> Value:
         return values
 
+    @override
     def start(self, player: Player, uniforms: Uniforms) -> NDArray[np.float64]:
         return given_table("table", self.table, player)
 
+    @override
     def check(self, player: Player) -> None:
-        table = given_table("table", self.table, player)
-        if table.min() < 0 or not np.allclose(table.sum(axis=1), 1, rtol=0, atol=1e-5):
-            raise InputError(
-                f"each row of {player.name}'s table should be probabilities that sum to 1"
-            )
+        one_policy_table(self.table, player.shape, player.name)
 
     @property
+    @override
     def settles(self) -> bool:
         return True

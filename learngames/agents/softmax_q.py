@@ -1,69 +1,55 @@
-"""Q-learning without memory, with logit choice at a falling temperature."""
+"""Q-learning with logit choice at a falling temperature."""
 
-from typing import Annotated, Literal
+import math
+from typing import Any, override
 
-import numpy as np
-from numpy.typing import NDArray
-from pydantic import Field
-
-from learngames.agents.rule import Rule, Uniforms, given_table
-from learngames.agents.tracing.outcome import Outcome
-from learngames.errors import InputError
-from learngames.ops import Value, exp, log, softmax
-from learngames.parameters import Matrix, NonNegative, Probability
+from learngames.agents.core.q_learning import QLearning
+from learngames.ops import Value, exp, softmax
+from learngames.parameters import NonNegative, Probability
 from learngames.player import Player
-
-_LARGEST_VALUE = 1e30
-
-
-class QLearning(Rule):
-    """``Q(s, a) += learning_rate * (payoff - Q(s, a))``. A subclass says how actions are chosen.
-
-    Parameters
-    ----------
-    initial
-        "random" draws each first value uniformly between the player's baseline payoff and its
-        highest: in cheap talk, between its babbling payoff and 0. "babbling" puts all at the
-        baseline, and "zero" at 0. A table gives them outright.
-    """
-
-    float_type = np.float32
-
-    learning_rate: Annotated[float, Field(gt=0, le=1)] = 0.1
-    initial: Literal["random", "zero", "babbling"] | Matrix | tuple[float, ...] = "random"
-
-    def update(self, values: Value, outcome: Outcome) -> Value:
-        return values + outcome.played * (self.learning_rate * (outcome.payoff - values))
-
-    def start(self, player: Player, uniforms: Uniforms) -> NDArray[np.float64] | float:
-        baseline, highest = player.initial_range
-        if self.initial == "random":
-            return baseline + (highest - baseline) * uniforms()
-        if isinstance(self.initial, tuple):
-            return given_table("initial", self.initial, player)
-        return baseline if self.initial == "babbling" else 0.0
-
-    def check(self, player: Player) -> None:
-        first = self.start(player, lambda: np.zeros(1))
-        if max(np.abs(first).max(), *np.abs(player.payoffs)) > _LARGEST_VALUE:
-            raise InputError(f"payoffs and initial values should lie within ±{_LARGEST_VALUE:g}")
 
 
 class SoftmaxQ(QLearning):
     """Choose in proportion to ``exp(Q / τ)``, with ``τ = temperature * exp(-decay * (t - 1))``.
 
-    The defaults are those of Condorelli and Furlan (2024), *Cheap Talking Algorithms*. At
-    temperature 0 the choice is uniform among the maxima.
+    Then ``Q(s, a) += learning_rate * (payoff + discount * max Q(s', .) - Q(s, a))``. In cheap talk
+    the defaults are those of Condorelli and Furlan (2024), *Cheap Talking Algorithms*.
+
+    Parameters
+    ----------
+    learning_rate
+        The share of the way to its target that a value moves.
+    initial
+        "random" draws each first value uniformly between the player's baseline payoff and its
+        highest: in cheap talk, between its babbling payoff and 0. "babbling" puts all at the
+        baseline, and "expected" each at its payoff against random play. These three are divided by
+        ``1 - discount``. "zero" puts all at 0, and a table gives them outright.
+    discount
+        The weight of the next round. It needs a game with memory or another state.
+    temperature
+        The first τ, in units of payoff. By default 0.1 times the payoff range, and 0.1 in cheap
+        talk. At 0 the choice is uniform among the maxima.
+    decay
+        The rate at which τ falls.
     """
 
     name = "softmax-q"
 
-    temperature: NonNegative = 0.1
+    temperature: NonNegative | None = None
     decay: Probability = 5e-6
 
+    @override
     def weight(self, values: Value, period: Value) -> Value:
-        return softmax(values, precision=exp(self.decay * (period - 1) - log(self.temperature)))
+        if not self.temperature:
+            return softmax(values, precision=math.inf)
+        return softmax(values, exp(self.decay * (period - 1)) * (1 / self.temperature))
+
+    @override
+    def defaults(self, player: Player) -> dict[str, Any]:
+        published = player.published_setting == "cheap-talk"
+        return {"temperature": 0.1 * (1.0 if published else player.payoff_scale())}
 
     @property
+    @override
     def settles(self) -> bool:
         return self.decay > 0

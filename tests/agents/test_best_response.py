@@ -38,8 +38,8 @@ def test_it_answers_the_reported_sender(noise, loss, prior):
 def test_in_play_it_answers_the_current_sender(noise):
     """A sender that is paid by the NumPy reply, drawn with the receiver's stream, ends alike."""
     game = lg.CheapTalk(noise=noise)
-    env, sender = lg.GameEnv(game), lg.Agent(AGENTS["sender"], game.player("sender"))
-    receiver = lg.Agent(lg.BestResponse(), game.player("receiver"))
+    env, sender = lg.GameEnv(game), lg.Agent(AGENTS["sender"], game.player("sender"), seed=0)
+    receiver = lg.Agent(lg.BestResponse(), game.player("receiver"), seed=0)
     for period in range(500):
         env.reset(seed=None if period else 0)
         weights = sender.weights(upcoming=True).astype(float)

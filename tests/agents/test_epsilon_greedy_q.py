@@ -10,7 +10,7 @@ PRISONERS_DILEMMA = lg.MatrixGame([[3, 0], [5, 1]], [[3, 5], [0, 1]])
 
 def test_it_follows_the_equations():
     values = np.array([0.5, 0.25, 0.5, 0])
-    agent = lg.Agent(lg.EpsilonGreedyQ(epsilon=0.8, decay=0.01, initial=values), PLAYER)
+    agent = lg.Agent(lg.EpsilonGreedyQ(epsilon=0.8, decay=0.01, initial=values), PLAYER, seed=0)
     np.testing.assert_allclose(agent.policy, [[0.3, 0.2, 0.3, 0.2]], rtol=1e-6)
     for period, payoff in enumerate(np.random.default_rng(0).random(300), start=1):
         action = agent.act(0)
@@ -23,14 +23,14 @@ def test_it_follows_the_equations():
 
 
 def test_it_explores_as_often_as_stated():
-    agent = lg.Agent(lg.EpsilonGreedyQ(epsilon=0.4, decay=0, initial=[1, 0, 1, 0]), PLAYER)
+    agent = lg.Agent(lg.EpsilonGreedyQ(epsilon=0.4, decay=0, initial=[1, 0, 1, 0]), PLAYER, seed=0)
     shares = np.bincount([agent.act(0) for _ in range(20_000)]) / 20_000
     np.testing.assert_allclose(shares, [0.4, 0.1, 0.4, 0.1], atol=0.015)
 
 
 @pytest.mark.parametrize("schedule", [{"epsilon": 0}, {"decay": 1}])
 def test_without_exploration_it_is_greedy(schedule):
-    agent = lg.Agent(lg.EpsilonGreedyQ(initial=[1, 0, 1, 0], **schedule), PLAYER)
+    agent = lg.Agent(lg.EpsilonGreedyQ(initial=[1, 0, 1, 0], **schedule), PLAYER, seed=0)
     for _ in range(200):
         agent.learn(0)
     assert agent.policy.tolist() == [[0.5, 0, 0.5, 0]]

@@ -43,7 +43,7 @@ def erev_roth_round(table, row, action, payoff, cutoff=0, experimentation=0, for
     ],
 )
 def test_erev_roth_follows_its_equations_at_every_row(changes):
-    agent = lg.Agent(lg.ErevRoth(strength=2, **changes), player(5, 3, grid=(5,)))
+    agent = lg.Agent(lg.ErevRoth(strength=2, **changes), player(5, 3, grid=(5,)), seed=0)
     table, chance = np.full((3, 5), 0.4), np.random.default_rng(0)
     for _ in range(200):
         row, payoff = chance.integers(3), chance.random()
@@ -62,7 +62,9 @@ def test_erev_roth_follows_its_equations_at_every_row(changes):
     ],
 )
 def test_relative_payoff_sums_follow_their_equations(rule, kept, weigh, lowest):
-    agent = lg.Agent(rule, player(7, 2, payoffs=(lowest, 100)))
+    agent = lg.Agent(
+        rule, lg.Player("me", 2, 7, (lowest, 100), published_setting="centipede"), seed=0
+    )
     sums, chance = np.full((2, 7), 50 / 7), np.random.default_rng(1)
     for _ in range(200):
         row, payoff = chance.integers(2), chance.uniform(lowest, 100)
@@ -98,7 +100,7 @@ def test_cross_follows_its_equation_on_rescaled_payoffs():
 def test_experimentation_keeps_a_missing_neighbours_share(grid, action, gains):
     size = int(np.prod(grid or 4))
     rule = lg.ErevRoth(experimentation=0.5, initial=certain_of(action, size))
-    agent = lg.Agent(rule, player(size, grid=grid, payoffs=(0, 12)))
+    agent = lg.Agent(rule, player(size, grid=grid, payoffs=(0, 12)), seed=0)
     before = agent.values.copy()
     agent.act(0)
     agent.learn(12)
@@ -107,7 +109,7 @@ def test_experimentation_keeps_a_missing_neighbours_share(grid, action, gains):
 
 def test_first_propensities_sum_to_the_strength():
     def first(run=0, **settings):
-        return lg.Agent(lg.ErevRoth(strength=6, **settings), player(3, 2), run=run).values
+        return lg.Agent(lg.ErevRoth(strength=6, **settings), player(3, 2), seed=0, run=run).values
 
     np.testing.assert_allclose(first(), 2)
     np.testing.assert_allclose(first(initial=[1, 2, 0]), [[2, 4, 0]] * 2)
@@ -121,7 +123,7 @@ def test_first_propensities_sum_to_the_strength():
 @pytest.mark.parametrize("initial", [[1, 2], [1, -1, 1], [0, 0, 0], [[1, 1, 1]] * 3, [], "even"])
 @pytest.mark.parametrize("kind", [lg.ErevRoth, lg.Cross])
 def test_a_bad_start_is_refused(kind, initial):
-    with pytest.raises(ValueError, match="initial"):
+    with pytest.raises(lg.InputError, match="initial"):
         lg.Agent(kind(initial=initial), player(3, 2))
 
 
@@ -139,25 +141,25 @@ def test_a_bad_start_is_refused(kind, initial):
     ],
 )
 def test_a_bad_parameter_is_named(kind, name, value):
-    with pytest.raises(ValueError, match=name):
+    with pytest.raises(lg.InputError, match=name):
         kind(**{name: value})
 
 
 @pytest.mark.parametrize("rule", [lg.ErevRoth(), lg.Cross(rescale=True)])
 def test_it_needs_a_number_of_periods(rule):
-    with pytest.raises(ValueError, match="periods"):
+    with pytest.raises(lg.InputError, match="periods"):
         lg.simulate(lg.Ultimatum(), rule)
 
 
 def test_propensities_keep_growing_past_the_reach_of_float32():
-    agent = lg.Agent(lg.ErevRoth(strength=2.0**30, initial=[1, 0]), player(2))
+    agent = lg.Agent(lg.ErevRoth(strength=2.0**30, initial=[1, 0]), player(2), seed=0)
     agent.act(0)
     agent.learn(1)
     assert agent.values[0, 0] == 2**30 + 1
 
 
 def test_cross_stays_on_the_simplex():
-    agent = lg.Agent(lg.Cross(step=0.001), player(3))
+    agent = lg.Agent(lg.Cross(step=0.001), player(3), seed=0)
     for _ in range(20_000):
         agent.learn([0.3, 0.31, 0.29][agent.act(0)])
     assert agent.values.sum() == pytest.approx(1, abs=1e-12)
@@ -173,7 +175,7 @@ def test_earning_nothing_changes_no_probability(kind, power, forgetting):
 
 
 def test_a_row_that_rests_for_long_keeps_its_ratios_and_then_learns_afresh():
-    agent = lg.Agent(lg.ErevRoth(forgetting=0.5, initial=[1, 3]), player(2, 2))
+    agent = lg.Agent(lg.ErevRoth(forgetting=0.5, initial=[1, 3]), player(2, 2), seed=0)
     for _ in range(3000):
         agent.act(0)
         agent.learn(1)
@@ -192,12 +194,14 @@ def test_a_row_that_rests_for_long_keeps_its_ratios_and_then_learns_afresh():
         lg.ExponentialRPS(forgetting=0.5, precision=100),
     ],
 )
-def test_unplayed_values_become_neither_subnormal_nor_zero(rule):
-    agent = lg.Agent(rule, player(3))
+def test_unplayed_values_are_never_subnormal(rule):
+    agent = lg.Agent(rule, player(3), seed=0)
     for _ in range(1500):
         agent.act(0)
         agent.learn(1)
-    assert TINIEST_NORMAL < agent.values.min() < 1e-200
+        assert ((agent.values == 0) | (agent.values >= TINIEST_NORMAL)).all()
+    assert agent.values.min() < 1e-180
+    assert agent.values.all() == isinstance(rule, lg.PowerRPS)
     assert agent.policy.max() == pytest.approx(1)
 
 
@@ -211,20 +215,20 @@ def test_what_the_cutoff_removed_stays_removed():
 
 @pytest.mark.parametrize(("payoff", "revived"), [(0.1, False), (10, True)])
 def test_experimentation_revives_an_action_only_above_the_cutoff(payoff, revived):
-    rule = lg.ErevRoth(cutoff=0.1, experimentation=0.5, initial=[1, 0])
-    agent = lg.Agent(rule, player(2, payoffs=(0, 10)))
+    rule = lg.ErevRoth(strength=10, cutoff=0.1, experimentation=0.5, initial=[1, 0])
+    agent = lg.Agent(rule, player(2, payoffs=(0, 10)), seed=0)
     agent.act(0)
     agent.learn(payoff)
     assert agent.policy[0, 1] == (0.25 if revived else 0)
 
 
 def test_a_cutoff_that_could_remove_everything_is_refused():
-    with pytest.raises(ValueError, match=r"cutoff should be below 1/201 = 0\.004975"):
+    with pytest.raises(lg.InputError, match=r"cutoff should be below 1/201 = 0\.004975"):
         lg.simulate(lg.Ultimatum(laboratory=True), lg.ErevRoth(cutoff=0.01), periods=1)
     for cutoff in (1 / 7, np.nextafter(1 / 7, 0)):
-        with pytest.raises(ValueError, match="1/7"):
+        with pytest.raises(lg.InputError, match="1/7"):
             lg.Agent(lg.ErevRoth(cutoff=cutoff), player(7))
-    agent = lg.Agent(lg.ErevRoth(cutoff=1 / 7 - 1e-9), player(7))
+    agent = lg.Agent(lg.ErevRoth(cutoff=1 / 7 - 1e-9), player(7), seed=0)
     for payoff, survivors in [(0, 7), (1, 1)]:
         agent.act(0)
         agent.learn(payoff)
@@ -234,7 +238,7 @@ def test_a_cutoff_that_could_remove_everything_is_refused():
 @pytest.mark.parametrize("kind", [lg.ErevRoth, lg.PowerRPS, lg.Cross])
 def test_negative_payoffs_need_rescaling_which_leaves_the_results_in_their_units(kind):
     game = against_nature([-1, -3])
-    with pytest.raises(ValueError, match="rescale=True"):
+    with pytest.raises(lg.InputError, match="rescale=True"):
         lg.simulate(game, kind(), periods=1)
     result = lg.simulate(game, {"row": kind(rescale=True), "column": [1]}, runs=8, periods=2000)
     assert result.agents["row"].rescale
@@ -242,8 +246,10 @@ def test_negative_payoffs_need_rescaling_which_leaves_the_results_in_their_units
 
 
 def test_cross_refuses_a_step_that_overshoots():
-    with pytest.raises(ValueError, match="rescale=True"):
-        lg.Agent(lg.Cross(), lg.Ultimatum().player("proposer"))
+    with pytest.raises(lg.InputError, match="rescale=True"):
+        lg.Agent(lg.Cross(step=1), lg.Ultimatum().player("proposer"))
+    with pytest.raises(lg.InputError, match="step should be at most 1"):
+        lg.Agent(lg.Cross(step=2, rescale=True), lg.Ultimatum().player("proposer"))
     assert lg.Agent(lg.Cross(step=0.1), lg.Ultimatum().player("proposer")).rounds == 0
 
 
@@ -251,21 +257,21 @@ def test_cross_refuses_a_step_that_overshoots():
     ("rule", "payoff"), [(lg.ErevRoth(), -1), (lg.Cross(), 2), (lg.Cross(rescale=True), 2)]
 )
 def test_an_agent_refuses_a_payoff_that_would_break_its_rule(rule, payoff):
-    agent = lg.Agent(rule, player(2))
+    agent = lg.Agent(rule, player(2), seed=0)
     agent.act(0)
-    with pytest.raises(ValueError, match="rescale"):
+    with pytest.raises(lg.InputError, match="rescale"):
         agent.learn(payoff)
     assert agent.policy.tolist() == [[0.5, 0.5]]
 
 
 def test_rescaling_needs_the_range_of_the_payoffs():
-    with pytest.raises(ValueError, match="game_payoffs"):
-        lg.Agent(lg.ErevRoth(rescale=True), lg.Player("me", 1, 2, payoffs=(-5, 5)))
+    with pytest.raises(lg.InputError, match="game_payoffs"):
+        lg.Agent(lg.ErevRoth(rescale=True), lg.Player("me", 1, 2, (-5, 5), game_payoffs=(0, 1)))
 
 
 @pytest.mark.parametrize("rule", [lg.ExponentialRPS(precision=1e300), lg.PowerRPS(exponent=1e4)])
 def test_steep_weights_do_not_overflow(rule):
-    agent = lg.Agent(rule, player(3, payoffs=(0, 1e6)))
+    agent = lg.Agent(rule, player(3, payoffs=(0, 1e6)), seed=0)
     action = agent.act(0)
     agent.learn(1e6)
     assert agent.policy[0].tolist() == certain_of(action, 3)

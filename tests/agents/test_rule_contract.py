@@ -27,7 +27,7 @@ def play(agent, rounds):
 
 
 def test_learns_to_prefer_the_better_action(rule):
-    agents = [lg.Agent(rule, PLAYER, run=run) for run in range(8)]
+    agents = [lg.Agent(rule, PLAYER, seed=0, run=run) for run in range(8)]
     for agent in agents:
         play(agent, 300)
     policies = np.array([agent.policy for agent in agents])
@@ -60,15 +60,15 @@ def test_a_copy_carries_on_alike_and_apart(rule, clone):
 def test_bad_input_is_refused(rule):
     agent = lg.Agent(rule, PLAYER)
     for observation in (-1, 1):
-        with pytest.raises(ValueError, match="observation"):
+        with pytest.raises(lg.InputError, match="observation"):
             agent.act(observation)
-    with pytest.raises(ValueError, match="payoff"):
+    with pytest.raises(lg.InputError, match="payoff"):
         agent.learn(float("nan"), PAYOFFS)
-    with pytest.raises(ValueError, match="no_such_parameter"):
+    with pytest.raises(lg.InputError, match="no_such_parameter"):
         rule.replace(no_such_parameter=1)
     for name, value in rule.settings().items():
         if isinstance(value, float):
-            with pytest.raises(ValueError, match=name):
+            with pytest.raises(lg.InputError, match=name):
                 rule.replace(**{name: float("nan")})
 
 

@@ -13,7 +13,7 @@ from learngames.simd.streams import advance, first_states
 
 def test_one_step_by_hand():
     rule = lg.SoftmaxQ(learning_rate=0.5, temperature=1, decay=0, initial=[[0, -100], [1, 1]])
-    agent = lg.Agent(rule, lg.Player("me", 2, 2))
+    agent = lg.Agent(rule, lg.Player("me", 2, 2), seed=0)
     assert agent.act(0) == 0
     agent.learn(-200 + 2 * np.log(3))
     np.testing.assert_allclose(agent.policy, [[0.75, 0.25], [0.5, 0.5]], rtol=1e-4)
@@ -42,7 +42,7 @@ def test_it_follows_the_equations_draw_by_draw(actions):
 
 def test_draws_have_the_policys_frequencies():
     q = np.array([-0.3, -50, 0.0, -0.1, -0.25, -50])
-    agent = lg.Agent(lg.SoftmaxQ(initial=q), lg.Player("me", 1, 6))
+    agent = lg.Agent(lg.SoftmaxQ(initial=q), lg.Player("me", 1, 6), seed=0)
     counts = np.bincount([agent.act(0) for _ in range(100_000)], minlength=6)
     possible = q > -50
     assert not counts[~possible].any()
@@ -54,13 +54,13 @@ def test_first_values_lie_between_each_players_babbling_payoff_and_zero():
     game = lg.CheapTalk(bias=0.3)
     for role, babbling in {"sender": -7 / 60 - 0.3**2, "receiver": -7 / 60}.items():
         first = np.array(
-            [lg.Agent(lg.SoftmaxQ(), game.player(role), run=r).values for r in range(60)]
+            [lg.Agent(lg.SoftmaxQ(), game.player(role), seed=0, run=r).values for r in range(60)]
         )
         np.testing.assert_allclose(
             np.quantile(first / babbling, [0, 0.5, 1]), [0, 0.5, 1], atol=0.04
         )
         for initial, value in {"babbling": babbling, "zero": 0}.items():
-            agent = lg.Agent(lg.SoftmaxQ(initial=initial), game.player(role))
+            agent = lg.Agent(lg.SoftmaxQ(initial=initial), game.player(role), seed=0)
             np.testing.assert_allclose(agent.values, value, rtol=1e-6)
 
 

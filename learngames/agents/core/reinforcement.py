@@ -1,23 +1,29 @@
 """What the reinforcement rules share: how they start, what they are paid, and how they forget."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, override
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from learngames.agents.core.forgetting import forget
 from learngames.agents.rule import Rule, Uniforms, given_table
 from learngames.agents.tracing.outcome import Outcome
 from learngames.errors import InputError
-from learngames.ops import Value, pow
+from learngames.ops import Value, maximum, pow, total, where
 from learngames.parameters import Matrix
 from learngames.player import Player
 
 LARGEST = 1e30
-"""Payoffs and strengths stay within this, far from both overflow and the guards of `forget`."""
+"""Payoffs stay within this, and strengths within its square, far from overflow and underflow."""
 
-Strength = Annotated[float, Field(ge=1 / LARGEST, le=LARGEST)]
+RPS_STRENGTH = 50.0
+"""Nagel and Tang's sum of first propensities in the centipede."""
+
+_CENTIPEDE_HIGHEST = 256
+_LEAST_KEPT = 1e-50
+_NEGLIGIBLE_ROW = 1e-100  # times the strength
+
+Strength = Annotated[float, Field(ge=LARGEST**-2, le=LARGEST**2)]
 Forgetting = Annotated[float, Field(ge=0, lt=1)]
 
 
@@ -40,6 +46,10 @@ class Reinforcement(Rule):
         """The payoff that is learnt from."""
         return outcome.rescaled(outcome.payoff) if self.rescale else outcome.payoff
 
+    def reward_scale(self, player: Player) -> float:
+        """The range of what is learnt from, counted from 0."""
+        return 1.0 if self.rescale else player.payoff_scale(from_zero=True)
+
     def first_shares(self, player: Player, uniforms: Uniforms) -> NDArray[np.float64]:
         """Rows that sum to 1."""
         if isinstance(self.initial, tuple):
@@ -47,6 +57,7 @@ class Reinforcement(Rule):
             return normalised(table / table.max(axis=-1, keepdims=True))
         return normalised(uniforms() if self.initial == "random" else np.ones(player.actions))
 
+    @override
     def check(self, player: Player) -> None:
         if isinstance(self.initial, tuple):
             table = given_table("initial", self.initial, player)
@@ -82,20 +93,37 @@ class Propensities(Reinforcement):
         The share of every propensity that is lost in each round.
     """
 
-    strength: Strength = 10.0
+    version = 1
+
+    strength: Strength | None = None
     forgetting: Forgetting = 0.0
 
+    @override
     def rest(self, values: Value, rounds: Value) -> Value:
         if not self.forgetting:
             return values
-        return self.forget(values, kept=pow(1 - self.forgetting, rounds))
+        return self.kept(values, maximum(pow(1 - self.forgetting, rounds), _LEAST_KEPT)) * values
 
-    def forget(self, values: Value, kept: Value) -> Value:
-        """`kept * values`."""
-        return forget(values, kept) if self.forgetting else values
+    def kept(self, values: Value, share: Value) -> Value:
+        """The `share` of a row that is kept. A negligible row is kept whole, for its ratios."""
+        if not self.forgetting:
+            return 1.0
+        return where(total(values) > _NEGLIGIBLE_ROW * self.first_total, share, 1.0)
 
+    @property
+    def first_total(self) -> Value:
+        """The `strength` in force."""
+        return self.strength
+
+    def centipedes(self, player: Player) -> float:
+        """The size of the payoffs beside those for which Nagel and Tang's estimates hold."""
+        if player.published_setting == "centipede" and not self.rescale:
+            return 1.0
+        return self.reward_scale(player) / _CENTIPEDE_HIGHEST
+
+    @override
     def start(self, player: Player, uniforms: Uniforms) -> NDArray[np.float64]:
-        return self.strength * self.first_shares(player, uniforms)
+        return self.first_total * self.first_shares(player, uniforms)
 
 
 def normalised(rows: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -15,33 +15,42 @@ from learngames.simd.lanes import F64, I32
 from learngames.simd.program import Program
 from learngames.simd.tables import Table
 
-ACT, LEARN, WEIGH = range(3)
+ACT, LEARN, WEIGH, EVALUATE = range(4)
 ROLE = "own"
 
 
 class CompiledRule:
-    """The tasks of a policy object, traced at one lane. It serves any rule of the same form."""
+    """The tasks of a policy object, traced at one lane. It serves rules of the same key."""
 
     def __init__(self, rule: Rule, player: Player) -> None:
         program = Program(width=1)
         learner = TracedRole(program, ROLE, rule, [player], lambda source: source)
         finished = Table(program, "finished", I32)
         forgone = Table(program, "forgone", F64, 1, player.actions)
+        ahead = Table(program, "next observation", I32)
         with program.task(ACT):
             program.answer(learner.choose(0, program.first, finished.get() + 1).action)
         with program.task(LEARN):
             row, action, payoff = program.first, program.second, program.number
             visit = Visit(row, *learner.read(row, finished.get()), action)
-            learner.learn(visit, payoff, finished.get() + 1, lambda: forgone.fetch(0))
+            next_values = learner.read(ahead.get(), finished.get())[1] if rule.foresight else None
+            learner.learn(visit, payoff, finished.get() + 1, lambda: forgone.fetch(0), next_values)
         with program.task(WEIGH):
             learner.write_weights("weights", finished.get(), program.first)
+        with program.task(EVALUATE):
+            self._values = learner.write_values("current values", finished.get())
         self.layout, self.executable = program.layout, Executable(program)
 
     def learners(self, count: int, rule: Rule, player: Player) -> NDArray[Any]:
         """Blank records for so many learners, with their parameters set."""
         records = self.layout.named(self.layout.blocks(count))
-        self.layout.fill(records, (rule, player))
+        self.layout.fill(records, (rule.for_player(player), player))
         return records
+
+    def values(self, learners: NDArray[Any]) -> NDArray[Any]:
+        """Each learner's values, with every row brought up to its last period."""
+        self.executable.run(learners.view(np.uint32), EVALUATE)
+        return learners[self._values]
 
     def weights(self, learners: NDArray[Any], upcoming: bool = False) -> NDArray[Any]:
         """Each learner's weights, at the temperature of its last period or of the upcoming one."""
@@ -52,8 +61,9 @@ class CompiledRule:
 
 
 def compile_rule(rule: Rule, player: Player) -> CompiledRule:
-    form = CompiledRule, rule.kernel_key(), player.shape, player.grid
-    return compiled_once(lambda: CompiledRule(rule, player), form, rule)
+    rule = rule.for_player(player)
+    key = CompiledRule, rule.key_for(player), player.shape, player.grid
+    return compiled_once(lambda: CompiledRule(rule, player), key, rule)
 
 
 def to_policy(weights: NDArray[Any], rule: Rule) -> NDArray[np.float64]:

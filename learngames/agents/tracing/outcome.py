@@ -4,8 +4,9 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from learngames.agents.tracing.writing import Move, for_any_index
 from learngames.ops import Value, where
-from learngames.simd.lanes import Lanes, as_lanes, integer_like
+from learngames.simd.lanes import Lanes
 from learngames.simd.rows import Row
 
 
@@ -26,11 +27,11 @@ class Outcome:
     payoff: Value
     period: Value
     played: Row
-    _action: Lanes
+    _move: Move
     _grid: tuple[int, ...] | None
     _unit_scale: tuple[Value, Value]
     _forgone: Callable[[], Row] | None
-    was_spread: bool = False
+    _next_values: Callable[[], Row] | None
 
     def rescaled(self, payoff: Value) -> Value:
         """A payoff with the game's payoff range mapped onto [0, 1]."""
@@ -44,6 +45,13 @@ class Outcome:
             raise TypeError('a rule that uses outcome.forgone must declare feedback = "forgone"')
         return self._forgone()
 
+    @property
+    def next_values(self) -> Row:
+        """The values at the player's next observation, before this update; 0 at discount 0."""
+        if self._next_values is None:
+            raise TypeError("a rule that uses outcome.next_values must declare looks_ahead = True")
+        return self._next_values()
+
     def spread(self, amount: Value, share: Value) -> Value:
         """A row that gives `share` of the amount to the played action's neighbours, in equal
         parts, and the rest to the played action.
@@ -56,7 +64,7 @@ class Outcome:
             return self.played * amount
         if self._grid is None:
             return where(self.played, amount * (1 - share), amount * (share / (size - 1)))
-        steps, self.was_spread = [], True
+        steps = []
         for axis, length in enumerate(self._grid):
             stride = math.prod(self._grid[axis + 1 :])
             steps += [(-stride, stride, length, 0), (stride, stride, length, length - 1)]
@@ -67,17 +75,9 @@ class Outcome:
         def is_neighbour(index: Value) -> Value:
             found = False
             for step, *axis in steps:
-                found = found | (
-                    has_neighbour(index, *axis) & is_played(self._action, index + step)
-                )
+                found = found | has_neighbour(index, *axis) & self._move.is_at(index + step)
             return found
 
         part = amount * (share / len(steps))
-        kept = amount - part * sum(has_neighbour(self._action, *axis) for _, *axis in steps)
-        return self.played * kept + Row(program, size, is_neighbour) * part
-
-
-def is_played(action: Lanes, index: Value) -> Value:
-    # Conditions as wide as the values that they select need no conversion.
-    wide = integer_like(action.program.real)
-    return index is action or action.astype(wide) == as_lanes(action.program, index, wide)
+        kept = amount - part * sum(has_neighbour(self._move.action, *axis) for _, *axis in steps)
+        return self.played * kept + for_any_index(Row(program, size, is_neighbour)) * part

@@ -75,7 +75,7 @@ class Replay:
         player = self._panel.player
         self._layout.fill(self._fields, (rule, player))
         # Nobody knows a subject's random first values, so each stands at its mean.
-        first = rule.start(player, lambda: np.full((1, *player.shape), 0.5))
+        first = rule.for_player(player).start(player, lambda: np.full((1, *player.shape), 0.5))
         self._fields[f"{_ROLE} values"] = first
         self._fields["scores"] = self._fields["finished"] = 0
 

@@ -68,7 +68,7 @@ def test_it_runs_on_both_engines_and_in_sweeps(tmp_path):
     assert swept.payoff_sender[2:].tolist() != kernel.table.payoff_sender.tolist()
 
     edited = load(tmp_path, "BONUS = 0.0", "BONUS = 0.1")["Mine"]
-    with pytest.raises(ValueError, match="Mine has changed"):
+    with pytest.raises(lg.InputError, match="Mine has changed"):
         lg.sweep(game, edited(), over=over, out=tmp_path / "out", runs=2, **options)
 
 
@@ -137,7 +137,7 @@ def test_numpy_functions_work(tmp_path):
     ],
 )
 def test_a_mistake_is_pointed_at(old, new, line, hint, engine, tmp_path):
-    with pytest.raises(ValueError, match=rf'mine\.py", line {line}: .*{hint}'):
+    with pytest.raises(lg.InputError, match=rf'mine\.py", line {line}: .*{hint}'):
         after_one_round(load(tmp_path, old, new)["Mine"](), engine)
 
 
@@ -155,5 +155,5 @@ def test_weights_that_are_negative_for_a_while_are_refused(tmp_path):
         lambda: step_thrice(lg.gym_env(GAME, "column", rule), 0),
         lambda: step_thrice(lg.gym_vector_env(GAME, "column", rule, 2), [0, 0]),
     ):
-        with pytest.raises(ValueError, match=r"Mine\.weight.*none negative"):
+        with pytest.raises(lg.InputError, match=r"Mine\.weight.*none negative"):
             play()

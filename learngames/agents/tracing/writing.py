@@ -1,0 +1,129 @@
+"""Writing an updated row back, with no more work than the update needs.
+
+A rule updates a whole row, but most change the played entry alone. To find out, an entry is traced
+for an index that stands for any action not played. If it comes back as it went in, no such entry
+needs to be written.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from learngames.ops import Value, where
+from learngames.simd.lanes import Lanes, as_lanes, integer_like
+from learngames.simd.program import UNROLL_LIMIT
+from learngames.simd.rows import Row
+from learngames.simd.tables import Buffer, Table
+
+_FEW_ACTIONS = 6
+
+
+@dataclass(eq=False)
+class Unplayed:
+    """An index at which to trace a row as if that action had not been played.
+
+    The row `replaced` has `entry` there.
+    """
+
+    index: Value
+    replaced: Row | None = None
+    entry: Value = None
+
+
+def for_any_index(row: Row) -> Row:
+    """The same row, as a rule may be given it: it also takes an `Unplayed` index."""
+
+    def at(index: Any) -> Value:
+        if not isinstance(index, Unplayed):
+            return row.at(index)
+        return index.entry if index.replaced is given else row.at(index.index)
+
+    given = Row(row.program, row.size, at)
+    return given
+
+
+@dataclass
+class Move:
+    """An action among `size`, which counts in the lanes where the move was `reached`."""
+
+    action: Lanes
+    size: int
+    reached: Value = True
+
+    def is_at(self, index: Any) -> Value:
+        if index is self.action or isinstance(index, Unplayed):
+            return index is self.action
+        # Conditions as wide as the values that they select need no conversion.
+        program = self.action.program
+        wide = integer_like(program.real)
+        return self.action.astype(wide) == as_lanes(program, index, wide)
+
+    def played(self) -> Row:
+        return Row(self.action.program, self.size, self.is_at)
+
+
+def others_change(given: Row, updated: Row) -> bool:
+    """Whether an update, traced from the row `given`, can change an action that was not played."""
+    program = given.program
+    mark = as_lanes(program, np.nan, program.real)
+    with program.trial():
+        return updated.at(Unplayed(0, given, mark)) is not mark
+
+
+def plan_write(
+    table: Table, row: Value, stored: Row, updated: Row, move: Move, whole: bool, alone: bool
+) -> Callable[[], Row]:
+    """Trace the new entries, and return what writes them and then gives the row as it stands.
+
+    Only the played entry is written, unless the `whole` row changes. If the table is not the one
+    that changes `alone`, every entry is traced now, as it may depend on those written earlier.
+    """
+    program, size = table.program, table.columns
+
+    def entry_at(index: Any) -> Lanes:
+        entry = flushed(as_lanes(program, updated.at(index), table.dtype))
+        return entry if move.reached is True else where(move.reached, entry, old.at(index))
+
+    old = for_any_index(stored)
+    # In all but the shortest rows it pays to write the played entry apart from the others.
+    apart = not whole or size > _FEW_ACTIONS
+    entry = entry_at(move.action) if apart else None
+    others = Row(program, size, (lambda index: entry_at(Unplayed(index))) if apart else entry_at)
+    if whole and (size <= UNROLL_LIMIT or not alone):
+        others = _held(others, table.dtype)
+
+    def write() -> Row:
+        if whole:
+            table.store(row, others)
+        if apart:
+            table.set(entry, row, move.action)
+        known = others if whole else stored
+
+        def at(index: Value) -> Value:
+            if size > UNROLL_LIMIT or not isinstance(index, int):
+                return table.get(row, index)
+            with program.floats(table.dtype):
+                return (
+                    where(move.is_at(index), entry, known.at(index)) if apart else known.at(index)
+                )
+
+        return Row(program, size, at)
+
+    return write
+
+
+def flushed(number: Lanes) -> Lanes:
+    """Zero in place of a subnormal number, on which many processors are a hundred times slower."""
+    if number.dtype.kind != "f":
+        return number
+    info, whole = np.finfo(number.dtype), integer_like(number.dtype)
+    exponent = number.view(whole) & ((1 << info.nexp) - 1 << info.nmant)
+    return where(exponent == 0, 0.0, number)
+
+
+def _held(row: Row, dtype: np.dtype[Any]) -> Row:
+    program, buffer = row.program, Buffer(row.program, dtype, row.size)
+    program.fold(row.size, lambda index: buffer.__setitem__(index, row.at(index)))
+    return Row(program, row.size, buffer.__getitem__)
