@@ -1,28 +1,27 @@
-"""The equilibrium in pure strategies whose outcome is nearest to that of given policies.
+"""The equilibrium whose outcome is nearest to that of given policies.
 
 The distance is total variation: the probability with which play departs from the equilibrium's.
 """
 
-import itertools
+import functools
 import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from learngames.analysis.nash import extreme_policies
 from learngames.analysis.signalling.equilibria import has_partition_equilibria
 from learngames.analysis.signalling.partition_search import Blocks, PartitionSearch
 from learngames.analysis.signalling.reached import induced_actions
+from learngames.analysis.strategic_form import Floats, StrategicForm
+from learngames.errors import InputError
 from learngames.games.cheap_talk import CheapTalk
 from learngames.games.core.game import Game
-from learngames.games.core.moves import Choice
 from learngames.games.core.prospects import Policies
 
-MAX_PURE_STRATEGIES = 4096
-MAX_WORK = 5_000_000
-TIE = 1e-9
+_DECIMALS = 12
 
-Nearest = tuple[Any, float]
+type Nearest = tuple[Any, float]
 UNKNOWN: Nearest = None, math.nan
 
 
@@ -31,8 +30,8 @@ def nearest_equilibria(game: Game, policies: Policies) -> list[Nearest]:
     if has_partition_equilibria(game):
         search, outcomes = _NearestPartition(game), induced_actions(game, policies).mean(axis=1)
         return [search.nearest(game.state_probabilities[:, None] * each) for each in outcomes]
-    if _can_list_strategies(game):
-        return _nearest_pure(game, policies)
+    if listed := _listed(game):
+        return listed.nearest(policies)
     return [UNKNOWN] * len(policies[game.seats[0]])
 
 
@@ -44,7 +43,7 @@ class _NearestPartition(PartitionSearch):
         self._ends = [self._blocks_from(cut)[1] for cut in range(game.n_states)]
         self._cost = int(self._messages < self._longest[0, ()])  # count blocks only if it matters
 
-    def nearest(self, joint: NDArray[np.float64]) -> Nearest:
+    def nearest(self, joint: Floats) -> Nearest:
         """`joint` gives the probability of each state and action."""
         shared = np.vstack([np.zeros(joint.shape[1]), joint.cumsum(axis=0)]).T.tolist()
         # At each cut, by last reply and messages used: the most mass in common, and the blocks.
@@ -63,54 +62,70 @@ class _NearestPartition(PartitionSearch):
                     key = reply, used + self._cost
                     best[end][key] = max(best[end].get(key, longer), longer, key=_merit)
         mass, blocks = max(best[-1].values(), key=_merit)
-        return blocks, max(round(1 - mass, 12), 0.0)
+        return blocks, _distance(mass)
 
 
 def _merit(way: tuple[float, Blocks]) -> tuple[float, int]:
-    return round(way[0], 12), -len(way[1])
+    return round(way[0], _DECIMALS), -len(way[1])
 
 
-def _can_list_strategies(game: Game) -> bool:
-    if len(game.roles) != 2 or sum(game.members.values()) != 2:
-        return False
-    counts = [role.actions**role.observations for role in game.roles.values()]
-    return (
-        max(counts) <= MAX_PURE_STRATEGIES
-        and sum(counts) * len(game.tree.leaves.chance) <= MAX_WORK
-    )
+def _distance(shared: float) -> float:
+    return max(round(1 - float(shared), _DECIMALS), 0.0)
 
 
-def _nearest_pure(game: Game, policies: Policies) -> list[Nearest]:
-    tree, roles = game.tree.leaves, game.roles
-    strategies = [
-        np.array(list(itertools.product(range(role.actions), repeat=role.observations)))
-        for role in roles.values()
-    ]
-    first, second = (
-        _leaf_chances(game, seat, np.eye(role.actions)[strategies[seat]])
-        for seat, role in enumerate(roles.values())
-    )
-    is_nash = np.ones((len(first), len(second)), bool)
-    for seat, own in enumerate(tree.payoffs):
-        payoffs = (first * (tree.chance * own)) @ second.T
-        is_nash &= payoffs >= payoffs.max(axis=seat, keepdims=True) - TIE * np.ptp(own)
-    played = [_leaf_chances(game, seat, policies[role][:, 0]) for seat, role in enumerate(roles)]
-    if not is_nash.any():
-        return [UNKNOWN] * len(played[0])
-    found = []
-    for outcome in played[0] * played[1] * tree.chance:
-        shared = np.where(is_nash, (first * outcome) @ second.T, -1)
+class _Listed:
+    """A small game's pure equilibria and, where `nash_equilibria` can, its mixed ones."""
+
+    def __init__(self, game: Game) -> None:
+        self._form = form = StrategicForm(game)
+        first, second = (own.regrets().values == 0 for own in form.payoffs)
+        self._is_pure = first & second.T
+        try:
+            self._extreme = extreme_policies(form)
+        except InputError:
+            self._extreme = []
+
+    def nearest(self, policies: Policies) -> list[Nearest]:
+        """A pure equilibrium wins a tie."""
+        roles = self._form.game.roles
+        played = [member for role in roles for member in policies[role].swapaxes(0, 1)]
+        extreme = self._outcomes(self._extreme) if self._extreme else None
+        found = []
+        for outcome in self._outcomes(played):
+            best = self._nearest_pure(outcome)
+            if extreme is not None:
+                shared = np.minimum(extreme, outcome).sum(axis=1)
+                if not best[1] <= (distance := _distance(shared.max())):
+                    tables = [
+                        tuple(map(tuple, own[shared.argmax()].tolist())) for own in self._extreme
+                    ]
+                    best = self._by_role(tables), distance
+            found.append(best)
+        return found
+
+    def _nearest_pure(self, outcome: Floats) -> Nearest:
+        if not self._is_pure.any():
+            return UNKNOWN
+        first, second = self._form.allowed
+        shared = np.where(self._is_pure, (first * outcome) @ second.T, -1)
         pair = np.unravel_index(shared.argmax(), shared.shape)
-        actions = {role: tuple(strategies[s][pair[s]].tolist()) for s, role in enumerate(roles)}
-        found.append((actions, max(round(1 - float(shared[pair]), 12), 0.0)))
-    return found
+        actions = [tuple(self._form.strategies[seat][pair[seat]].tolist()) for seat in range(2)]
+        return self._by_role(actions), _distance(shared[pair])
+
+    def _outcomes(self, by_seat: list[Floats]) -> Floats:
+        first, second = (self._form.leaf_chances(*each) for each in enumerate(by_seat))
+        return first * second * self._form.leaves.chance
+
+    def _by_role(self, by_seat: list[Any]) -> dict[str, Any]:
+        first, second = self._form.game.seats
+        return (
+            {first: tuple(by_seat)} if first == second else {first: by_seat[0], second: by_seat[1]}
+        )
 
 
-def _leaf_chances(game: Game, seat: int, policies: NDArray[np.float64]) -> NDArray[np.float64]:
-    """For each of a seat's policies, how likely its own moves are to allow each leaf."""
-    tree = game.tree.leaves
-    chances = np.ones((len(policies), len(tree.chance)))
-    for move, answer in zip(tree.moves, tree.answers, strict=True):
-        if isinstance(move, Choice) and move.seat == seat:
-            chances *= np.where(move.reached, policies[:, move.sees, answer], 1)
-    return chances
+@functools.lru_cache(maxsize=2)
+def _listed(game: Game) -> _Listed | None:
+    try:
+        return _Listed(game)
+    except InputError:  # too large, or not of two players
+        return None

@@ -91,7 +91,7 @@ def test_the_nearest_pure_equilibrium_of_other_games():
     pennies = lg.MatrixGame([[1, 0], [0, 1]], [[0, 1], [1, 0]])
     scores = lg.score(pennies, {"row": [0.5, 0.5], "column": [0.5, 0.5]})
     assert scores.is_nash
-    assert scores.nearest_equilibrium is None
+    assert scores.equilibrium_distance == 0
 
 
 @pytest.mark.parametrize(
