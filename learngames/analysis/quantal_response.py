@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from learngames.errors import InputError
+from learngames.games.core.checks import check_game
 from learngames.games.core.game import Game
 
-Vector = NDArray[np.float64]
+type Vector = NDArray[np.float64]
 
 MAX_STRATEGIES = 500
 END = 1e6
@@ -20,15 +21,15 @@ _STRAIGHT = 0.995  # the least cosine between successive tangents
 
 
 def is_bimatrix(game: Game) -> bool:
-    return game.simultaneous and len(game.seats) == len(game.roles) == 2
+    return game.simultaneous and game.state_count == 1 and len(game.seats) == len(game.roles) == 2
 
 
 def payoff_matrices(game: Game) -> dict[str, Vector]:
     """Each role's expected payoffs, by its own action and the other's."""
     if not is_bimatrix(game):
         raise InputError(
-            "the game should have two players who move at once: a matrix game, or one with "
-            "strategy_method=True"
+            f"this {type(game).__name__} should have two players, each in a role of its own, who "
+            "move at once and have no memory: use a matrix game, or strategy_method=True"
         )
     return {role: game.tree.matrices[seat][0, 1:, 1:].T for seat, role in enumerate(game.seats)}
 
@@ -170,5 +171,6 @@ def logit_qre(game: Game, precision: float) -> dict[str, Vector]:
     >>> logit_qre(dilemma, precision=1)["row"].round(4)
     array([[0.2689, 0.7311]])
     """
+    check_game(game)
     logs = Branch(game).log_probabilities(precision)
     return {role: np.exp(own)[None] for role, own in logs.items()}

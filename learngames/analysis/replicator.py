@@ -12,7 +12,7 @@ from scipy.special import softmax
 from learngames.errors import InputError, unknown
 from learngames.games.core.game import Game
 
-Shares = dict[str, NDArray[np.float64]]
+type Shares = dict[str, NDArray[np.float64]]
 """For each role, the shares of its actions, on the last axis."""
 
 MAX_HORIZON = 1e6
@@ -111,7 +111,16 @@ def one_match(game: Game) -> Game:
             "the replicator dynamic needs a game in which all move at once: use a matrix game, or "
             "strategy_method=True"
         )
-    return game.replace(population=None, edges=None)
+    name, game = type(game).__name__, game.replace(population=None, edges=None)
+    if game.state_count > 1:
+        raise InputError(f"the replicator dynamic has no state or memory, and this {name} has")
+    for role, own in game.prospects(game.uniform_policies()).items():
+        if np.ptp(own.values, axis=1).max() > 1e-9 * np.ptp(game.payoff_ranges[role]):
+            raise InputError(
+                f"the replicator dynamic has one population for each role, and in this {name} the "
+                f"members of {role} differ in their payoffs"
+            )
+    return game
 
 
 def _numbers(name: str, given: Any) -> NDArray[np.float64]:

@@ -7,12 +7,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike, NDArray
 
-from learngames.analysis.signalling.modal import message_order
+from learngames.analysis.signalling.modal import message_kinds, message_order
 from learngames.errors import InputError
-from learngames.games.cheap_talk import CheapTalk
 from learngames.games.core.prospects import ON_PATH
 from learngames.games.core.signalling import SignallingGame
-from learngames.plots.style import INK, SHADES, axes_or_new, literal, panels_or_new
+from learngames.plots.labels import name_ticks
+from learngames.plots.style import INK, SHADES, axes_or_new, colour_bar, panels_or_new
 
 MOST_TICKS = 9
 
@@ -31,11 +31,8 @@ def plot_policy(policy: ArrayLike, ax: Axes | None = None) -> Axes:
             f"shape {table.shape})"
         )
     ax = axes_or_new(ax)
-    ax.imshow(
-        table.T, cmap=SHADES, vmin=0, vmax=1, origin="lower", aspect="auto", interpolation="none"
-    )
-    ax.spines[:].set_visible(True)
-    _name_axes(ax, ("observation", range(table.shape[0])), ("action", range(table.shape[1])))
+    _draw(ax, table, ("observation", range(table.shape[0])), ("action", range(table.shape[1])))
+    colour_bar(ax.images[-1], [ax], "probability")
     return ax
 
 
@@ -44,8 +41,8 @@ def plot_language(
 ) -> tuple[Axes, Axes]:
     """A sender's and a receiver's policy, on two axes.
 
-    Messages are renamed so that lower states use lower ones. Unused messages lie beyond a dashed
-    line.
+    Where their names do not affect payoffs, messages are renamed so that lower states use lower
+    ones, and unused messages lie beyond a dashed line. On axes of its own it adds a colour bar.
 
     Examples
     --------
@@ -53,23 +50,25 @@ def plot_language(
     >>> game = lg.CheapTalk(bias=0.15)
     >>> sender, receiver = plot_language(game, lg.partition_equilibria(game)[0].policies)
     """
+    if not isinstance(game, SignallingGame):
+        raise InputError(
+            f"a language needs a sender-receiver game (got {type(game).__name__}); "
+            "plot_policy draws any policy"
+        )
     sender, receiver = (_table(game, policies, role) for role in ("sender", "receiver"))
-    order = message_order(game.state_probabilities, sender)
+    order, all_alike = message_order(game, sender), not message_kinds(game).any()
     first, second = panels_or_new(axes, 2)
-    plot_policy(sender[:, order], first)
-    plot_policy(receiver[order], second)
-    states = game.states if isinstance(game, CheapTalk) else range(len(sender))
-    messages = "message", range(len(order))
-    _name_axes(first, ("state", states), messages)
-    _name_axes(second, messages, ("action", game.action_labels))
+    messages = "message", range(len(order)) if all_alike else game.labels["sender"]
+    _draw(first, sender[:, order], ("state", game.state_labels), messages)
+    _draw(second, receiver[order], messages, ("action", game.action_labels))
     used = np.count_nonzero(game.state_probabilities @ sender > ON_PATH)
-    if used < len(order):
+    if all_alike and used < len(order):
         first.axhline(used - 0.5, color=INK, linewidth=0.7, linestyle="--")
         second.axvline(used - 0.5, color=INK, linewidth=0.7, linestyle="--")
     if axes is None:
         first.set_title("sender")
         second.set_title("receiver")
-        second.figure.colorbar(second.images[0], label="probability").ax.tick_params(labelsize=8)
+        colour_bar(second.images[0], [second], "probability")
     return first, second
 
 
@@ -83,9 +82,11 @@ def _table(game: SignallingGame, policies: Mapping[str, Any], role: str) -> NDAr
     return np.asarray(policies[role], float)
 
 
-def _name_axes(ax: Axes, *names_and_values: tuple[str, Any]) -> None:
+def _draw(ax: Axes, table: NDArray[np.float64], *names_and_values: tuple[str, Any]) -> None:
+    ax.imshow(
+        table.T, cmap=SHADES, vmin=0, vmax=1, origin="lower", aspect="auto", interpolation="none"
+    )
+    ax.spines[:].set_visible(True)
     for axis, (name, values) in zip((ax.xaxis, ax.yaxis), names_and_values, strict=True):
-        ticks = range(0, len(values), -(-len(values) // MOST_TICKS))
-        words = [f"{v:.2g}" if isinstance(v, float) else literal(v) for v in values]
-        axis.set_ticks(ticks, [words[tick] for tick in ticks])
+        name_ticks(axis, [f"{v:.2g}" if isinstance(v, float) else v for v in values], MOST_TICKS)
         axis.set_label_text(name)

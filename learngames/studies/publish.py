@@ -3,11 +3,13 @@
 import re
 from pathlib import Path
 
+from learngames.plots.heatmap import plot_heatmap
 from learngames.plots.overview import overview
+from learngames.plots.style import new_figure
 from learngames.results.export import write_table
 from learngames.results.store.files import atomic
 from learngames.results.store.manifest import STUDY, StudyRecord
-from learngames.results.sweep import check_finished, load
+from learngames.results.sweep import Sweep, check_finished, load
 from learngames.studies.reproduce import find_study
 from learngames.studies.study import Report
 from learngames.terminal import print_table
@@ -27,6 +29,13 @@ def redraw(folder: Path) -> Report:
     return Report(overview(load(folder)), {})
 
 
+def heatmap_report(sweep: Sweep, metric: str, x: str | None = None, y: str | None = None) -> Report:
+    """A report that holds one heat map."""
+    figure, ax = new_figure(figsize=(5.2, 3.8))
+    plot_heatmap(sweep, metric, x, y, ax)
+    return Report({_stem(f"heatmap {metric}"): figure}, {})
+
+
 def publish(report: Report, folder: Path) -> None:
     """Save the figures as PNG and PDF and the tables as CSV, and print the tables and notes."""
     tables = {
@@ -42,10 +51,13 @@ def publish(report: Report, folder: Path) -> None:
         print(f"Figures in {folder}, as PNG and PDF: {', '.join(report.figures)}")
 
 
+def _stem(title: str) -> str:
+    return re.sub(r"\W+", "-", title.lower())[:_STEM_LENGTH].strip("-")
+
+
 def _save(report: Report, folder: Path) -> None:
     for title, table in report.tables.items():
-        stem = re.sub(r"\W+", "-", title.lower())[:_STEM_LENGTH].strip("-")
-        write_table(table, folder / f"{stem}.csv", overwrite=True)
+        write_table(table, folder / f"{_stem(title)}.csv", overwrite=True)
     for stem, figure in report.figures.items():
         for ending in ("png", "pdf"):
             with atomic(folder / f"{stem}.{ending}") as draft:

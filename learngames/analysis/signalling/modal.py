@@ -1,22 +1,32 @@
 """The language that a set of runs found most often."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from learngames.analysis.signalling.information import mutual_information
-from learngames.analysis.signalling.reached import induced_actions, replies_faced
+from learngames.analysis.signalling.reached import replies_faced
 from learngames.errors import InputError
-from learngames.games.core.prospects import ON_PATH, conditional
+from learngames.games.core.game import Game
+from learngames.games.core.prospects import ON_PATH, Policies, conditional
 from learngames.games.core.signalling import SignallingGame
 
-if TYPE_CHECKING:
-    from learngames.results.result import Result
-
 DECIMALS = 2
+
+
+class Runs(Protocol):
+    """What is needed of a `Result`."""
+
+    @property
+    def game(self) -> Game: ...
+    @property
+    def columns(self) -> Mapping[str, NDArray[Any]]: ...
+    @property
+    def policies(self) -> Mapping[str, NDArray[np.float64]]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +39,7 @@ class ModalPolicy:
     ----------
     policies
         That run's table for each role, with lower states using lower messages and unused messages
-        last.
+        last. A message only ever takes the name of one that pays the same.
     share
         The share of the runs considered that had this outcome.
     run, mutual_information
@@ -42,12 +52,13 @@ class ModalPolicy:
     mutual_information: float
 
 
-def modal_policy(result: Result, *, nash_only: bool = False) -> ModalPolicy:
+def modal_policy(result: Runs, *, nash_only: bool = False) -> ModalPolicy:
     """The modal policy of the runs of a sender-receiver game.
 
     Runs have the same outcome if each state leads to the same distribution of actions, to two
-    decimals, so neither the names of messages nor synonyms matter. In a population each sender
-    counts once, with the average policy of its partners.
+    decimals, so neither the names of messages nor synonyms matter. Messages that differ in their
+    payoffs are told apart. In a population each sender counts once, with the average policy of its
+    partners.
 
     Parameters
     ----------
@@ -69,15 +80,15 @@ def modal_policy(result: Result, *, nash_only: bool = False) -> ModalPolicy:
         )
     chosen = np.flatnonzero(result.columns["is_nash"] | (not nash_only))
     if not chosen.size:
-        raise InputError(f"nash_only: none of the {len(result):,} runs has is_nash")
+        raise InputError(f"nash_only: none of the {len(result.columns['run']):,} runs has is_nash")
     policies = {
         role: policy[chosen].reshape(len(chosen), -1, *policy.shape[-2:])
         for role, policy in result.policies.items()
     }
     senders, prior = np.concatenate(policies["sender"]), game.state_probabilities
-    outcomes = np.concatenate(induced_actions(game, policies))
+    outcomes = np.concatenate(_outcomes(game, policies))
     modal = _commonest(outcomes)
-    orders = message_order(prior, senders[modal])
+    orders = message_order(game, senders[modal])
     renamed = np.take_along_axis(senders[modal], orders[:, None], axis=-1)
     typical = _commonest(renamed)
     exploration = np.abs(outcomes[modal] - outcomes[modal].round(DECIMALS)).sum(axis=(1, 2))
@@ -92,11 +103,29 @@ def modal_policy(result: Result, *, nash_only: bool = False) -> ModalPolicy:
     )
 
 
-def message_order(prior: NDArray[np.float64], sender: NDArray[np.float64]) -> NDArray[np.intp]:
-    """The messages by the mean state in which they are sent, with those off path last."""
+def message_kinds(game: SignallingGame) -> NDArray[np.intp]:
+    """A number for each message, the same for those that pay the same whatever else happens."""
+    count, kinds = game.roles["sender"].actions, dict[bytes, int]()
+    tables = [t + 0.0 for t in (game.sender_table, game.receiver_table) if t.shape[2] > 1]
+    payoffs = [b"".join(t[:, :, message].tobytes() for t in tables) for message in range(count)]
+    return np.array([kinds.setdefault(own, len(kinds)) for own in payoffs])
+
+
+def message_order(game: SignallingGame, sender: NDArray[np.float64]) -> NDArray[np.intp]:
+    """Which message to show in each place: those of a kind trade places, to go by the mean state
+    in which they are sent, with those off path last."""
+    prior, kinds = game.state_probabilities, message_kinds(game)
     use = prior @ sender
     meaning = conditional((prior * np.arange(len(prior))) @ sender, use)
-    return np.where(use > ON_PATH, meaning, np.inf).argsort(axis=-1, kind="stable")
+    ranked = np.lexsort(np.broadcast_arrays(np.where(use > ON_PATH, meaning, np.inf), kinds))
+    return ranked[..., kinds.argsort(kind="stable").argsort()]
+
+
+def _outcomes(game: SignallingGame, policies: Policies) -> NDArray[np.float64]:
+    """For each run, sender and state: the probability of each kind of message with each action."""
+    kinds, replies = message_kinds(game), game.through_channel(replies_faced(game, policies), -2)
+    by_kind = [policies["sender"][..., kinds == k] @ replies[:, :, kinds == k] for k in set(kinds)]
+    return np.concatenate(by_kind, axis=-1)
 
 
 def _commonest(tables: NDArray[np.float64]) -> NDArray[np.intp]:
