@@ -1,23 +1,28 @@
 """The reference engine: policy objects that play through the public PettingZoo API."""
 
+import copy
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from learngames.agents.agent import Agent
 from learngames.agents.outside.guest import Guest
-from learngames.agents.rule import Rule
 from learngames.envs.aec import GameEnv
 from learngames.envs.participants import Participants
-from learngames.games.core.prospects import Policies
 from learngames.results.result import Result
-from learngames.runners.cell import Cell, Job
+from learngames.runners.cell import Job
+from learngames.runners.checkpoint import Checkpoint, is_of_chance, stack
 from learngames.runners.expected import Expectations
 from learngames.runners.options import Options
-from learngames.runners.report import report
-from learngames.runners.stopping import Watcher
+from learngames.runners.plays import NO_MOVE, Log
+from learngames.runners.report import Played, report
+from learngames.runners.schedule import Schedule
+from learngames.runners.start import Start
+from learngames.runners.watcher import Watcher
 
 
 class EnvLoop:
@@ -28,79 +33,111 @@ class EnvLoop:
 
     def run(self, jobs: Sequence[Job], pause: Callable[[], None] = lambda: None) -> list[Result]:
         """Each job's result. `pause` is called many times a second, and may raise to give up."""
-        results = []
-        for job in jobs:
-            periods, converged, final, snapshots = zip(
-                *(self._play(job.cell, run, pause) for run in job.runs), strict=True
-            )
-            policies = _stack(final), _stack([each for run in snapshots for each in run])
-            results.append(
-                report(job, self._options, np.array(periods), np.array(converged), *policies)
-            )
-        return results
+        return [self._run(job, pause) for job in jobs]
 
-    def _play(
-        self, cell: Cell, run: int, pause: Callable[[], None]
-    ) -> tuple[int, bool, Policies, list[Policies]]:
-        options, session = self._options, Session(cell, self._options.seed, run)
-        watched = [] if options.periods is not None else session.watched()
-        watchers = [(Watcher(agent.weights(), options.tolerance), agent) for agent in watched]
-        wanted = set(options.snapshot_periods)
-        snapshots = [session.policies()] if 0 in wanted else []
-        period, last_period, converged = 0, options.last_period, False
-        while period < last_period and not converged:
-            pause()
-            session.play_round()
-            period += 1
-            if period in wanted:
-                snapshots.append(session.policies())
-            if watchers and period % options.check_every == 0:
-                steady = [watcher.check(agent.weights()) for watcher, agent in watchers]
-                converged = min(steady) >= options.checks_needed
-        final = session.policies()
-        return period, converged, final, snapshots + [final] * (len(wanted) - len(snapshots))
+    def _run(self, job: Job, pause: Callable[[], None]) -> Result:
+        options = self._options
+        start, schedule = Start(job, options), Schedule.of(job, options)
+        watcher = schedule.stopping and Watcher(job.cell, schedule.stopping, options)
+        shape = (*schedule.logged.shape, job.cell.game.matches, len(job.cell.choices))
+        log = Log(*np.full((4, *shape), NO_MOVE, np.int32), np.zeros(shape))
+        finals, converged, snapshots = [], [], []
+        for run, periods in enumerate(schedule.snapshots.tolist()):
+            session = Session(job, options.seed, start, run)
+            if watcher:
+                watcher.start(session.agents, start, run)
+            logged = {period: slot for slot, period in enumerate(schedule.logged[run].tolist())}
+            wanted, kept, last = set(periods), {}, schedule.last[run]
+            while not (ended := bool(watcher and watcher.converged(session.period))):
+                if session.period == last:
+                    break
+                if session.period in wanted:
+                    kept[session.period] = session.tables()
+                pause()
+                matches = session.play_round(watcher is not None or session.period + 1 in logged)
+                if watcher:
+                    watcher.count_round(matches)
+                if session.period in logged:
+                    _write(Log(*(part[run, logged[session.period]] for part in log)), matches)
+            final = session.tables()
+            finals.append(final | session.chance() | (watcher.tables() if watcher else {}))
+            snapshots += [kept.get(period, final) for period in periods]
+            converged.append(ended)
+        played = Played(
+            stack(finals), stack(snapshots), np.array(converged), log if options.log else None
+        )
+        return report(job, options, schedule, played)
 
 
 class Session:
-    """One run's environment and agents."""
+    """The environment and the agents of the job's run at this position."""
 
-    def __init__(self, cell: Cell, seed: int, run: int) -> None:
-        self._game = game = cell.game
-        self._participants = Participants(GameEnv(game), cell.agents, seed, run)
-        self._agents: dict[str, Any] = self._participants.learners
-        self._seeding: tuple[Any, ...] = seed, {"run": run}
-        self._expectations: dict[str, Expectations] = {}
-        for role, rule in cell.agents.items():
-            if isinstance(rule, Rule) and rule.feedback == "values":
-                name = game.player(role).name
-                self._expectations[name] = Expectations(game, role)
-                self._participants.before_move[name] = partial(self._inform, name, upcoming=True)
-        for agent in self._agents.values():
-            if isinstance(agent, Guest):
-                agent.check_policy(needed_each_round=bool(self._expectations))
+    def __init__(self, job: Job, seed: int, start: Start, run: int) -> None:
+        self._game = game = job.cell.game
+        self._env, self._seed, self._number = GameEnv(game), seed, job.runs[run]
+        self._participants = Participants(self._env, job.cell.agents, seed, self._number)
+        learners: dict[str, Any] = self._participants.learners
+        self.agents = {
+            role: [learners[p.name] for p in each] for role, each in game.players.items()
+        }
+        earlier = {name: array[run] for name, array in start.arrays.items()}
+        self.period = int(earlier["finished"].item()) if earlier else 0
+        self._earlier = {name: each for name, each in earlier.items() if is_of_chance(name)}
+        self._seeding: tuple[Any, ...] = seed, {"run": self._number, "checkpoint": earlier}
+        self._env.reset(*self._seeding)
+        self._earlier["state"] = self._env.checkpoint()["state"]
+        for role, members in game.members.items():
+            self._earlier.setdefault(f"{role} order", np.arange(members, dtype=np.int32))
+        replying = [role for role, rule in job.cell.rules.items() if rule.replies()]
+        for role in replying:
+            inform = partial(self._inform, role, Expectations(game, role))
+            self._participants.before_move[game.player(role).name] = inform
+        for role, agents in self.agents.items():
+            for member, agent in enumerate(agents):
+                if isinstance(agent, Agent):
+                    start.restore(role, member, agent.tables, run)
+                    continue
+                if job.start and not start.is_newcomer(role, member):
+                    trained = job.start.agents[role].learners[self._number * len(agents) + member]
+                    agent.learner = copy.deepcopy(trained)
+                    job.cell.agents[role].learners[member - len(agents)] = agent.learner
+                agent.check_policy(needed_each_round=bool(replying))
 
-    def play_round(self) -> None:
+    def play_round(self, watched: bool) -> list[Any]:
+        """If `watched`: each match's members, moves and payoffs."""
+        matches: list[Any] = []
+        self._env.on_match = (lambda *match: matches.append(match)) if watched else None
         self._participants.start_round(*self._seeding)
         self._seeding = ()
         self._participants.play()
+        self.period += 1
+        return matches
 
-    def watched(self) -> list[Agent]:
-        """The agents whose policies the stopping rule looks at."""
-        return [agent for name, agent in self._agents.items() if name not in self._expectations]
+    def tables(self) -> Checkpoint:
+        """This run's part of a checkpoint, without the streams of chance and the matching."""
+        by_member: dict[str, list[NDArray[Any]]] = defaultdict(list)
+        for role, agents in self.agents.items():
+            for agent in agents:
+                own = {"policy": agent.policy} if isinstance(agent, Guest) else agent.tables
+                for name, table in own.items():
+                    by_member[f"{role} {name}"].append(table)
+        tables = {name: np.array(each) for name, each in by_member.items()}
+        if self._game.state_count > 1:
+            tables["state"] = self.chance()["state"]
+        return tables | {"finished": np.full((1, 1), self.period, np.int32)}
 
-    def policies(self) -> Policies:
-        for name in self._expectations:
-            self._inform(name, upcoming=False)
-        return {
-            role: np.array([[self._agents[player.name].policy for player in players]])
-            for role, players in self._game.players.items()
-        }
+    def chance(self) -> Checkpoint:
+        kept = self._earlier if self._seeding else self._earlier | self._env.checkpoint()
+        return {name: np.reshape(array, (1, -1)) for name, array in kept.items()}
 
-    def _inform(self, name: str, upcoming: bool) -> None:
-        expectations = self._expectations[name]
-        other = self._agents[self._game.player(expectations.other).name]
-        self._agents[name].values[:] = expectations(other.weights(upcoming)[None])[0]
+    def _inform(self, role: str, expectations: Expectations) -> None:
+        (other,), (agent,) = self.agents[expectations.other], self.agents[role]
+        agent.tables["values"][:] = expectations(other.weights(upcoming=True)[None])[0]
 
 
-def _stack(runs: Sequence[Policies]) -> Policies:
-    return {role: np.concatenate([run[role] for run in runs]) for role in (runs[0] if runs else ())}
+def _write(log: Log, matches: list[Any]) -> None:
+    for match, (members, moves, payoffs) in enumerate(matches):
+        for place, (seat, observation, action) in enumerate(moves):
+            entries = seat, members[seat], observation, action, payoffs[seat]
+            for part, entry in zip(log, entries, strict=True):
+                part[match, place] = entry

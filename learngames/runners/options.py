@@ -1,75 +1,166 @@
-"""The options of `simulate` that shape a result."""
+"""The options of `simulate` and `sweep`, each declared once."""
 
-from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypedDict
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
+from learngames.errors import InputError
 from learngames.parameters import Parameters
 
 MAX_PERIODS = 1_000_000_000
 MAX_RUNS = 100_000_000
-MAX_RECORDED_PERIODS = 100_000
-AVERAGING_SAMPLES = 200
+MAX_WORKERS = 4096
+MAX_LANES = 1024
+AVERAGED_PERIODS = 2_000
+SCORED_BYTES = 2**25
+"""About so much memory goes into scoring at a time."""
+MAX_LISTED_PERIODS = {"record": 100_000, "log": 10_000_000}
 
-Period = Annotated[int, Field(ge=0, le=MAX_PERIODS)]
-Duration = Annotated[int, Field(ge=1, le=MAX_PERIODS)]
+
+def _option(default: Any, description: str, **limits: Any) -> Any:
+    return Field(default, description=description, **limits)
+
+
+class RunOptions(TypedDict, total=False):
+    """The options that shape a result."""
+
+    runs: Annotated[int, _option(1, "How many runs, numbered from 0.", ge=1, le=MAX_RUNS)]
+    seed: Annotated[
+        int, _option(0, "A run depends on the seed and its number, and on no other run.", ge=0)
+    ]
+    periods: Annotated[
+        int | None,
+        _option(
+            None,
+            "Play exactly this many rounds, with no stopping test. By default a run goes on until "
+            "it has converged, which needs rules whose exploration dies out.",
+            ge=0,
+            le=MAX_PERIODS,
+        ),
+    ]
+    record: Annotated[
+        Sequence[int],
+        _option(
+            (),
+            "Periods after which to keep policies and values, for `curves`, `history` and "
+            "`value_history`. 0 is the start; with `periods`, -1 is the last period.",
+        ),
+    ]
+    log: Annotated[
+        Sequence[int],
+        _option((), "Periods whose moves to keep, in `plays`. They are numbered as in `record`."),
+    ]
+    average_over: Annotated[
+        int | None,
+        _option(
+            None,
+            "Add a column ``mean_<metric>`` for each metric: its average over so many final "
+            "periods. Beyond 2,000 it is sampled, and ``error_<metric>`` is its standard error.",
+            ge=1,
+            le=MAX_PERIODS,
+        ),
+    ]
+    stop: Annotated[
+        Literal["policy", "greedy"] | None,
+        _option(
+            None,
+            'What must stay steady: each "policy", or each "greedy" action, in which case the '
+            'greedy policies are reported. By default "greedy" in a game with a state.',
+        ),
+    ]
+    window: Annotated[
+        int | None,
+        _option(
+            None,
+            'For how many periods it must stay steady. By default 100,000 under "greedy", and '
+            "otherwise 10,000 or 0.05 / decay, whichever is larger.",
+            ge=1,
+            le=MAX_PERIODS,
+        ),
+    ]
+    tolerance: Annotated[
+        float, _option(1e-3, "How far a steady policy may move, in relative norm.", gt=0, lt=1)
+    ]
+    check_every: Annotated[
+        int, _option(100, "Periods between tests of the policies.", ge=1, le=MAX_PERIODS)
+    ]
+    max_periods: Annotated[
+        int | None,
+        _option(
+            None,
+            'Where a run that has not converged is ended. By default 1e9 under "greedy", and '
+            "otherwise 1e7 or 50 / decay, whichever is larger.",
+            ge=1,
+            le=MAX_PERIODS,
+        ),
+    ]
+    engine: Annotated[
+        Literal["kernel", "env"],
+        _option(
+            "kernel",
+            '"kernel" is fast; "env" plays through the PettingZoo API, and takes outside '
+            "learners. Their results are identical.",
+        ),
+    ]
+
+
+class SimulateOptions(RunOptions, total=False):
+    """With those that change no result."""
+
+    workers: Annotated[int | None, _option(None, "Threads; by default one a core.")]
+    lanes: Annotated[int | None, _option(None, "Runs that a thread plays at once.")]
 
 
 class Options(Parameters):
-    """See `simulate` for what each means."""
+    """`RunOptions`, validated and with their defaults."""
 
-    runs: Annotated[int, Field(ge=1, le=MAX_RUNS)] = 1
-    seed: Annotated[int, Field(ge=0)] = 0
-    periods: Period | None = None
-    max_periods: Duration = 10_000_000
-    window: Duration = 10_000
-    tolerance: Annotated[float, Field(gt=0, lt=1)] = 1e-3
-    check_every: Duration = 100
-    record: Annotated[tuple[Period, ...], Field(max_length=MAX_RECORDED_PERIODS)] = ()
-    average_over: Duration | None = None
-    engine: Literal["kernel", "env"] = "kernel"
+    if TYPE_CHECKING:
 
-    @property
-    def last_period(self) -> int:
-        return self.max_periods if self.periods is None else self.periods
+        def __getattr__(self, name: str) -> Any: ...
 
-    @property
-    def checks_needed(self) -> int:
-        return -(-self.window // self.check_every)
+    else:
+        __annotations__ = RunOptions.__annotations__
 
-    @cached_property
-    def averaged_periods(self) -> list[int]:
-        """Evenly spaced periods of the final stretch, ending with the last."""
-        if self.average_over is None:
-            return []
-        count = min(self.average_over, AVERAGING_SAMPLES)
-        return sorted(self.last_period - k * self.average_over // count for k in range(count))
-
-    @cached_property
-    def snapshot_periods(self) -> list[int]:
-        """The periods after which an engine keeps the policies."""
-        return sorted({*self.record, *self.averaged_periods})
-
-    @field_validator("record", mode="before")
+    @field_validator("record", "log", mode="plain")
     @classmethod
-    def _refuse_long_range(cls, record: Any) -> Any:
-        if isinstance(record, range) and len(record) > MAX_RECORDED_PERIODS:
-            raise ValueError(f"should have at most {MAX_RECORDED_PERIODS:,} periods")
-        return record
-
-    @field_validator("record")
-    @classmethod
-    def _sort(cls, record: tuple[int, ...]) -> tuple[int, ...]:
-        return tuple(np.unique(record).tolist())
+    def _read_periods(cls, given: Any, field: Any) -> tuple[int, ...]:
+        limit = MAX_LISTED_PERIODS[field.field_name]
+        if isinstance(given, str) or not hasattr(given, "__iter__"):
+            raise ValueError("should be a list or a range of periods")
+        if len(given := given if isinstance(given, range) else list(given)) > limit:
+            raise ValueError(f"should have at most {limit:,} periods")
+        periods = np.asarray(given)
+        if periods.dtype.kind not in "iuf" or periods.ndim > 1 or (periods % 1).any():
+            raise ValueError("should be whole numbers")
+        if (np.abs(periods) > 2 * MAX_PERIODS).any():
+            raise ValueError(f"should be at most {2 * MAX_PERIODS:,}")
+        if periods.size and periods.min() < 0 <= periods.max():
+            raise ValueError("should count either from the start, or back from the end")
+        return tuple(np.unique(periods.astype(np.int64)).tolist())
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.record and self.record[-1] > self.last_period:
-            raise ValueError(
-                f"record has period {self.record[-1]:,}, but runs end at {self.last_period:,}"
-            )
         if self.average_over is not None and self.average_over > (self.periods or 0):
             raise ValueError("average_over needs periods, and at least as many as it averages over")
+        for name in MAX_LISTED_PERIODS:
+            if self.periods is None and min(getattr(self, name)[:1], default=0) < 0:
+                raise ValueError(f"{name} counts back from the end, so it needs periods")
         return self
+
+
+def count_workers(workers: int | None) -> int:
+    """The number asked for, or else the number of cores that this process may use."""
+    return (os.process_cpu_count() or 1) if workers is None else _count("workers", workers)
+
+
+def check_lanes(lanes: int | None) -> int | None:
+    return None if lanes is None else _count("lanes", lanes, MAX_LANES)
+
+
+def _count(name: str, count: int, most: int = MAX_WORKERS) -> int:
+    if isinstance(count, bool) or count not in range(1, most + 1):
+        raise InputError(f"{name} should be from 1 to {most} (got {count!r})")
+    return int(count)

@@ -1,9 +1,9 @@
 """Many independent runs of one game."""
 
-import os
 import threading
+from collections.abc import Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from typing import Any, Literal
+from typing import Any, Unpack
 
 from learngames.errors import InputError
 from learngames.games.core.game import Game
@@ -11,53 +11,41 @@ from learngames.results.result import Result, concatenate
 from learngames.runners.cell import Cell, Job
 from learngames.runners.env_loop import EnvLoop
 from learngames.runners.kernel.engine import Kernel
-from learngames.runners.options import Options
+from learngames.runners.options import SCORED_BYTES, Options, SimulateOptions, check_lanes
+from learngames.runners.options import count_workers as count_workers
+from learngames.signatures import spell_out_options
 
-BATCH_BYTES = 2**25
+BATCH_BYTES = 4 * SCORED_BYTES
 MAX_RESULT_BYTES = 2**34
-MAX_WORKERS = 4096
 
 
+@spell_out_options
 def simulate(
     game: Game,
     agents: Any,
     *,
-    runs: int = 1,
-    seed: int = 0,
-    periods: int | None = None,
-    record: Any = (),
-    engine: Literal["kernel", "env"] = "kernel",
-    workers: int | None = None,
-    lanes: int | None = None,
-    **more: Any,
+    start: Result | None = None,
+    newcomers: Sequence[str] = (),
+    rewind: Sequence[str] = (),
+    **options: Unpack[SimulateOptions],
 ) -> Result:
     """Let learners play a game, in independent runs.
 
     Parameters
     ----------
+    game
+        Such as ``CheapTalk(bias=0.1)``.
     agents
-        One rule for every role, or a mapping from each role to a rule or a policy table. With
-        ``engine="env"``, also to a `Learner`, which is copied for each run, or to a factory
-        ``make(player, rng)`` of them.
-    runs, seed
-        A run's result depends on the seed and on its number, and not on the other runs.
-    periods
-        Play exactly this many rounds, with no stopping test. By default a run goes on until it
-        has converged, which needs rules whose exploration dies out.
-    record
-        Periods after which to keep the policies, for `Result.curves` and `Result.history`.
-    engine
-        "kernel" is fast; "env" plays through the PettingZoo API. Their results are identical.
-    workers, lanes
-        Threads (by default one a core), and runs that a thread plays at once. Neither changes
-        the result.
-    max_periods : int, default 10_000_000
-        Where a run that has not converged is ended.
-    window, tolerance, check_every : default 10_000, 0.001, 100
-        A run has converged once each policy has stayed within `tolerance` of an anchor for `window`
-        periods, as tested every `check_every` periods.
-    average_over : int, optional
-        Add a column ``mean_<metric>`` for each metric: its average over so many final periods.
+        One rule for every role, or a mapping from each role to a rule or a fixed policy, which may
+        have a first axis of runs. With ``engine="env"``, also to a `Learner`, which is copied for
+        each run, or to a factory ``make(player, rng)`` of them.
+    start
+        An earlier result whose runs go on, with its `runs` and `seed`. The game and the rules may
+        differ from its own, if the shapes of the policies do not.
+    newcomers
+        With `start`: roles or players, such as "firm_1", who begin afresh.
+    rewind
+        With `start`: roles or players who keep their values, but explore as in period 1 again.
 
     Examples
     --------
@@ -66,50 +54,40 @@ def simulate(
     >>> result.policies["receiver"].shape
     (8, 6, 11)
     """
-    options = Options(runs=runs, seed=seed, periods=periods, record=record, engine=engine, **more)
-    cell, threads = Cell.of(game, agents, options), count_workers(workers)
-    # The result keeps float64 policies: about a quarter of what a run needs while it is scored.
-    if options.runs * cell.bytes_a_run(options) // 4 > MAX_RESULT_BYTES:
+    given: dict[str, Any] = dict(options)
+    threads, lanes = count_workers(given.pop("workers", None)), given.pop("lanes", None)
+    checked = Options(**_with_runs_of(start, given))
+    if start is None and (newcomers or rewind):
+        raise InputError("newcomers and rewind need start, an earlier result to go on from")
+    cell = Cell.of(game, agents, checked)
+    if checked.runs * cell.bytes_kept(checked) > MAX_RESULT_BYTES:
         raise InputError(
-            f"runs: the result would pass the limit of {MAX_RESULT_BYTES >> 30} GiB in memory; "
-            "use fewer runs or recorded periods, or a sweep, which keeps its results on disk"
+            f"{cell.largest_part(checked)}: the result would pass the limit of "
+            f"{MAX_RESULT_BYTES >> 30} GiB in memory; use fewer runs or periods, or a sweep, which "
+            "keeps its results on disk"
         )
-    if options.engine == "env":
+    if checked.engine == "env":
         threads = 1  # it holds the GIL
-    most = max(1, BATCH_BYTES // cell.bytes_a_run(options))
-    count = min(options.runs, threads * -(-options.runs // (threads * most)))
+    first = 0 if start is None else int(start.columns["run"][0])
     jobs = [
-        Job(cell, range(options.runs * k // count, options.runs * (k + 1) // count))
-        for k in range(count)
+        Job(cell, range(first + a, first + b), start and start.part(a, b), newcomers, rewind)
+        for a, b in _batches(checked.runs, threads, BATCH_BYTES // cell.bytes_a_run(checked))
     ]
-    # Scalar code is quicker for a lone run than vectors with empty lanes.
-    player = make_engine(cell, options, 1 if lanes is None and count == options.runs else lanes)
-    if threads == 1 or count == 1:
-        return concatenate([player.run([job])[0] for job in jobs])
+    engine = make_engine(cell, checked, lanes)
+    if threads == 1 or len(jobs) == 1:
+        return concatenate([engine.run([job])[0] for job in jobs])
     stop = Stop()
     with ThreadPoolExecutor(threads) as pool:
         try:
-            return concatenate(list(pool.map(lambda job: player.run([job], stop.heed)[0], jobs)))
+            return concatenate(list(pool.map(lambda job: engine.run([job], stop.heed)[0], jobs)))
         finally:
             stop.set()
 
 
 def make_engine(cell: Cell, options: Options, lanes: int | None = None) -> Kernel | EnvLoop:
-    """What plays jobs whose cells have this one's form."""
+    """What plays jobs whose cells have this one's kernel key."""
+    lanes = check_lanes(lanes)
     return EnvLoop(options) if options.engine == "env" else Kernel(cell, options, lanes)
-
-
-def count_workers(workers: int | None) -> int:
-    """The number asked for, or else the number of cores that this process may use."""
-    if workers is None:
-        return (
-            len(os.sched_getaffinity(0))
-            if hasattr(os, "sched_getaffinity")
-            else os.cpu_count() or 1
-        )
-    if isinstance(workers, bool) or workers not in range(1, MAX_WORKERS + 1):
-        raise InputError(f"workers should be from 1 to {MAX_WORKERS} (got {workers!r})")
-    return int(workers)
 
 
 class Stop(threading.Event):
@@ -118,3 +96,26 @@ class Stop(threading.Event):
     def heed(self) -> None:
         if self.is_set():
             raise CancelledError
+
+
+def _with_runs_of(start: Result | None, options: dict[str, Any]) -> dict[str, Any]:
+    if start is None:
+        return options
+    if not isinstance(start, Result):
+        raise InputError(
+            "start should be a result of simulate, or one cell of a sweep "
+            f"(got {type(start).__name__})"
+        )
+    own = {"runs": len(start), "seed": start.options.get("seed", 0)}
+    for name, value in own.items():
+        if options.get(name, value) != value:
+            raise InputError(f"{name} comes from start, which has {value} (got {options[name]})")
+    if start.columns["run"][-1] - start.columns["run"][0] >= len(start):
+        raise InputError("start lacks some of its runs: finish its sweep first")
+    return options | own
+
+
+def _batches(runs: int, threads: int, most: int) -> list[tuple[int, int]]:
+    """Equal parts of at most `most` runs, and as many for each thread."""
+    count = min(runs, threads * -(-runs // (threads * max(most, 1))))
+    return [(runs * k // count, runs * (k + 1) // count) for k in range(count)]

@@ -1,36 +1,51 @@
-"""The stopping rule of Condorelli and Furlan (2024), for both engines.
+"""The tests that end a run, for both engines.
 
-Each learner keeps an anchor policy. While its policy stays within `tolerance` of the anchor, in
-relative Frobenius norm, its count of steady checks rises. Otherwise the count goes back to zero and
-the policy becomes the anchor.
+Under "policy" (Condorelli and Furlan 2024) each learner keeps an anchor policy. While its policy
+stays within `tolerance` of the anchor, in relative Frobenius norm, its count of steady checks
+rises. Otherwise the count goes back to zero and the policy becomes the anchor. Under "greedy"
+(Calvano et al. 2020) a run counts the periods since any greedy action changed.
+
+A policy can also stand still because its learner explores too much to tell its values apart. So a
+steady run ends only once little of its play is left to exploration.
 """
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from learngames.ops import Value, maximum, minimum, total, where
-from learngames.simd.compiler import Executable
-from learngames.simd.lanes import I32, Lanes, fma
-from learngames.simd.program import Program
+from learngames.agents.tracing.traced_role import TracedRole
+from learngames.ops import Value, largest, maximum, minimum, total, where
+from learngames.simd.lanes import I32, Lanes, as_lanes, fma
 from learngames.simd.rows import Row
 from learngames.simd.tables import Table
 
+CHECK, CONFIRM = 2, 3
+"""The numbers of the two tasks."""
+
+STEADY = "steady"
+ANCHOR_FIELDS = ("anchors", "anchor sizes", "steady checks")
+EXPLORED_MASS = 0.01
+
+_STALL = 256
+"""Equal averages that were approached from either side differ by fewer roundings than this."""
+
 
 def count_steady_checks(
-    like: Table, members: int, weights: Callable[[Value, Value], Row], due: Value, tolerance: Lanes
+    role: str, learners: TracedRole, clock: Callable[[Value], Value], due: Value, tolerance: Lanes
 ) -> Value:
-    """Trace one check of a role in the lanes that are `due`, and return its lowest count.
-
-    The role's policies have the shape and type of `like`; `weights(member, row)` gives each row.
-    """
-    program, dtype, observations = like.program, like.dtype, like.rows // members
-    anchors = Table(program, f"{like.name} anchors", dtype, like.rows, like.columns)
-    counts = Table(program, f"{like.name} counts", I32, members)
-    anchor_sizes = Table(program, f"{like.name} anchor sizes", dtype, members)
-    fresh = Table(program, None, dtype, observations, like.columns)
+    """Trace one check of a role in the lanes that are `due`, and return its lowest count."""
+    program, dtype, (observations, actions) = (
+        learners.program,
+        learners.dtype,
+        learners.player.shape,
+    )
+    members = learners.values.rows // observations
+    names = (f"{role} {name}" for name in ANCHOR_FIELDS)
+    anchors = Table(program, next(names), dtype, members * observations, actions)
+    anchor_sizes = Table(program, next(names), dtype, members)
+    counts = Table(program, next(names), I32, members)
+    fresh = Table(program, None, dtype, observations, actions)
     scales = Table(program, None, dtype, observations)
     distance, size = Table(program, None, dtype), Table(program, None, dtype)  # both squared
     lowest = Table(program, None, I32)
@@ -39,7 +54,7 @@ def count_steady_checks(
         distance.set(0)
         size.set(0)
         with program.staged_loop(observations) as row:
-            given = weights(member, member * observations + row)
+            given = learners.weights_at(member * observations + row, clock(member))
             program.next_stage()
             fresh.store(row, given)
             scales.set(1 / total(fresh.fetch(row)), row)
@@ -52,10 +67,8 @@ def count_steady_checks(
         moves = due & ~close
 
         def move_anchor(row: Value) -> None:
-            old, policy = (
-                anchors.fetch(member * observations + row),
-                fresh.fetch(row) * scales.get(row),
-            )
+            old = anchors.fetch(member * observations + row)
+            policy = fresh.fetch(row) * scales.get(row)
             anchors.store(member * observations + row, where(moves, policy, old))
 
         program.fold(observations, move_anchor, unroll=1)
@@ -66,29 +79,39 @@ def count_steady_checks(
     return lowest.get()
 
 
+def explored_mass(
+    learners: TracedRole, clock: Callable[[Value], Value], horizon: Value, negligible: float
+) -> Value:
+    """The most probability, in any row, that worse actions will have lost after the `horizon`."""
+    program, observations = learners.program, learners.player.observations
+
+    def include(row: Value, so_far: Lanes) -> list[Value]:
+        finished = clock(row // observations)
+        values = learners.read(row, finished)[1]
+        best = largest(values)
+        worse = values < best - (negligible + _STALL * np.finfo(learners.dtype).eps * abs(best))
+        now, later = (learners.weights_at(row, finished, wait) for wait in (0, horizon))
+        lost = now / total(now) - later / total(later)
+        return [maximum(total(where(worse & (lost > 0), lost, 0.0)), so_far)]
+
+    with program.floats(learners.dtype):
+        none = as_lanes(program, 0, learners.dtype)
+        return program.fold(learners.values.rows, include, none, unroll=0)[0]
+
+
+def greedy(values: Any) -> Value:
+    """Which actions have the highest value, in a traced row or in an array of rows."""
+    return values == largest(values)
+
+
+def greedy_changes(before: Row, after: Row) -> Value:
+    differs, program = greedy(before) != greedy(after), before.program
+    none = as_lanes(program, False, np.dtype(bool))
+    return program.fold(differs.size, lambda index, found: [found | differs.at(index)], none)[0]
+
+
 def _add_squares(tally: Table, row: Row) -> None:
     def add(index: Value, so_far: Lanes) -> list[Lanes]:
         return [fma(row.at(index), row.at(index), so_far)]
 
     tally.set(*row.program.fold(row.size, add, tally.get()))
-
-
-class Watcher:
-    """The same check, on the weights of one policy object."""
-
-    def __init__(self, weights: NDArray[Any], tolerance: float) -> None:
-        program = Program(width=1)
-        given = Table(program, "weights", weights.dtype, *weights.shape)
-        with program.task(0):
-            program.answer(
-                count_steady_checks(given, 1, lambda _, row: given.fetch(row), True, program.number)
-            )
-        self._executable, self._tolerance = Executable(program), tolerance
-        self._work = program.layout.blocks(1)
-        self._weights = program.layout.named(self._work)["weights"]
-        self.check(weights)
-
-    def check(self, weights: NDArray[Any]) -> int:
-        """How many checks in a row have found the policy steady."""
-        self._weights[0] = weights
-        return self._executable.run(self._work, number=self._tolerance)

@@ -1,6 +1,6 @@
 """Where each run's numbers lie in a program's memory, and how NumPy reaches them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,8 +66,10 @@ class Layout:
             for name, read in self._parameters.items():
                 records[name] = read(source)
 
-    def records(self, count: int) -> NDArray[Any]:
-        return np.zeros(count, [(name, f.dtype, f.shape) for name, f in self.fields.items()])
+    def records(self, count: Any, names: Iterable[str] | None = None) -> NDArray[Any]:
+        """Blank records of the named fields, by default all."""
+        fields = {name: self.fields[name] for name in (self.fields if names is None else names)}
+        return np.zeros(count, [(name, f.dtype, f.shape) for name, f in fields.items()])
 
     def blocks(self, count: int) -> NDArray[np.uint32]:
         """Zeroed, aligned memory for `count` groups."""
@@ -89,11 +91,11 @@ class Layout:
         lanes = blocks.nbytes // self.block_size, self.width
         return np.ndarray((*lanes, *shape), dtype, blocks, offset, (self.block_size, *strides))
 
-    def word_map(self) -> NDArray[np.int32]:
+    def word_map(self, names: Iterable[str]) -> NDArray[np.int32]:
         """Word `w` of a record lies at `map[0, w] + lane * map[1, w]` in its group's block."""
-        parts = []
-        for dtype, shape, offset, (lane, row, column) in self.fields.values():
+        parts: list[Any] = [np.zeros((2, 0))]
+        for dtype, shape, offset, (lane, row, column) in map(self.fields.__getitem__, names):
             rows, columns, halves = np.indices((*shape, dtype.itemsize // 4)).reshape(3, -1)
             start = (offset + rows * row + columns * column) // 4 + halves
             parts.append([start, np.full_like(start, lane // 4)])
-        return np.concatenate(parts, axis=1).astype(np.int32)
+        return np.concatenate(parts, axis=1).astype(np.int32, order="C")

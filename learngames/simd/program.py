@@ -172,15 +172,17 @@ class Program:
             self.next_stage()
 
     @contextmanager
-    def trial(self) -> Iterator[None]:
+    def trial(self) -> Iterator[list[Any]]:
         """Trace only to find mistakes: the program's text stays as it would be without."""
         outer = self._stage, self._prologue, self._trial, self._names_used, self._variables
         self._variables = []
         self._stage = self._prologue = Stage("%work")
         self._trial = True
-        with self._scope():
-            yield
-        self._stage, self._prologue, self._trial, self._names_used, self._variables = outer
+        try:
+            with self._scope():
+                yield self._stage.lines
+        finally:
+            self._stage, self._prologue, self._trial, self._names_used, self._variables = outer
 
     def _open_stage(self) -> None:
         with self._repeat(self._body, "%groups") as group:
@@ -231,11 +233,27 @@ class Program:
         return restore()
 
     @contextmanager
+    def if_any(self, condition: Lanes) -> Iterator[None]:
+        """Skip what is traced here, within one stage, unless the condition holds in some lane."""
+        name, mask = self._name("branch"), self.operand(condition)
+        some = self.assign(f"call i1 @llvm.vector.reduce.or.v{self.width}i1({mask})")
+        self.write(f"br i1 {some}, label %{name}, label %{name}.end")
+        self.write(f"{name}:")
+        self._folding += 1
+        with self._scope():
+            yield
+        self._folding -= 1
+        self.write(f"br label %{name}.end")
+        self.write(f"{name}.end:")
+
+    @contextmanager
     def floats(self, dtype: np.dtype[Any]) -> Iterator[None]:
         """Let Python floats become `dtype`."""
         outer, self.real = self.real, dtype
-        yield
-        self.real = outer
+        try:
+            yield
+        finally:
+            self.real = outer
 
     def text(self) -> str:
         """The finished LLVM module, with the function named `@program`."""
@@ -268,8 +286,10 @@ class Program:
     @contextmanager
     def _scope(self) -> Iterator[None]:
         self._known = self._known.new_child()
-        yield
-        self._known = self._known.parents
+        try:
+            yield
+        finally:
+            self._known = self._known.parents
 
     @contextmanager
     def _repeat(self, lines: list[Any], count: str) -> Iterator[str]:

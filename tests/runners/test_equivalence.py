@@ -4,26 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from catalogue import GAMES, RING, RULES, can_give_feedback
+from running import DILEMMA, QUICK, Counting, Pond, assert_identical, on_both_engines
 
 import learngames as lg
 from learngames.runners.cell import Cell, Job
 from learngames.runners.kernel.engine import Kernel
 from learngames.runners.options import Options
-
-QUICK = lg.SoftmaxQ(decay=5e-3)
-
-
-def assert_identical(first, second):
-    pd.testing.assert_frame_equal(first.table, second.table, check_exact=True)
-    pd.testing.assert_frame_equal(first.curves, second.curves, check_exact=True)
-    np.testing.assert_equal(first.policies, second.policies)
-    np.testing.assert_equal(first.history, second.history)
-
-
-def on_both_engines(game, agents, **options):
-    kernel = lg.simulate(game, agents, **options)
-    assert_identical(kernel, lg.simulate(game, agents, engine="env", **options))
-    return kernel
 
 
 @pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
@@ -33,10 +19,10 @@ def test_every_rule_on_every_game(game, rule):
     if rule.feedback == "values":
         agents[game.seats[0]] = QUICK
     if not can_give_feedback(game, rule):
-        with pytest.raises(ValueError, match=type(rule).__name__):
+        with pytest.raises(lg.InputError, match=type(rule).__name__):
             lg.simulate(game, agents, periods=1)
         return
-    result = on_both_engines(game, agents, runs=2, seed=3, periods=60, record=[0, 7])
+    result = on_both_engines(game, agents, runs=2, seed=3, periods=60, record=[0, 7], log=[3, 4])
     assert any((result.history[role][:, 0] != result.policies[role]).any() for role in game.roles)
 
 
@@ -59,6 +45,11 @@ def test_every_rule_on_every_game(game, rule):
             {"record": [1, 500, 9_000]},
         ),
         (lg.CheapTalk(n_states=3), {"sender": np.eye(3), "receiver": QUICK}, {}),
+        (DILEMMA, lg.SoftmaxQ(temperature=1e4, decay=5e-3), {"log": [1, 2, 8_999]}),
+        (DILEMMA, Counting(), {"stop": "greedy"}),
+        (DILEMMA.replace(memory=2), lg.EpsilonGreedyQ(decay=5e-3, discount=0.9), {"log": [9]}),
+        (Pond(), QUICK.replace(discount=0.5, learning_rate=0.01), {"record": [0, 5, 9_000]}),
+        (DILEMMA.replace(memory=1), QUICK.replace(discount=0.5), {"stop": "policy"}),
     ],
 )
 def test_engines_stop_in_the_same_period(game, agents, options):

@@ -24,7 +24,7 @@ GAME, RULE, NAN = lg.CheapTalk(), lg.SoftmaxQ(decay=5e-3), float("nan")
         (lg.CheapTalk, {"prior": [1, 1, 1, 1, 1, 0]}, "prior should be greater than 0"),
         (lg.CheapTalk, {"prior": "flat"}, "prior should be 'uniform'"),
         (lg.CheapTalk, {"loss": "cubic"}, "loss should be 'quadratic'"),
-        (lg.CheapTalk, {"n_states": 101, "population": 1000}, "the limit is 2,000,000"),
+        (lg.CheapTalk, {"n_states": 101, "population": 1000}, "the limit is 4,000,000"),
         (lg.MatrixGame, {"row_payoffs": [[1]]}, "column_payoffs is missing"),
         (lg.MatrixGame, {"row_payoffs": [[1], [1, 2]], "column_payoffs": [[1]]}, "one length"),
         (lg.MatrixGame, {"row_payoffs": [[1, 2]], "column_payoffs": [[1]]}, "has shape"),
@@ -34,7 +34,7 @@ GAME, RULE, NAN = lg.CheapTalk(), lg.SoftmaxQ(decay=5e-3), float("nan")
     ],
 )
 def test_a_bad_parameter_gets_one_line_that_names_it(make, values, message):
-    with pytest.raises(ValueError, match=message) as error:
+    with pytest.raises(lg.InputError, match=message) as error:
         make(**values)
     assert "\n" not in str(error.value)
 
@@ -63,7 +63,7 @@ def test_a_bad_parameter_gets_one_line_that_names_it(make, values, message):
     ],
 )
 def test_a_bad_request_is_refused(agents, options, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(lg.InputError, match=message):
         lg.simulate(GAME, agents, **options)
 
 

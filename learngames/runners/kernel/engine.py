@@ -1,5 +1,7 @@
 """The fast engine: many runs at once, in the lanes of one compiled program."""
 
+import functools
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -7,128 +9,143 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from learngames.agents.tracing.compiled_rule import ROLE, compile_rule, to_policy
-from learngames.errors import InputError
-from learngames.games.core.prospects import Policies
 from learngames.parameters import compiled_once
 from learngames.results.result import Result
 from learngames.runners.cell import Cell, Job
-from learngames.runners.expected import Expectations
-from learngames.runners.kernel.fusion import Fusion
-from learngames.runners.kernel.lane_queue import Queue, advance
+from learngames.runners.checkpoint import checkpoint_of, is_shown
+from learngames.runners.kernel import lane_queue
+from learngames.runners.kernel.fusion import LOG_FIELDS, Fusion, Variant
+from learngames.runners.kernel.lane_queue import Part, Queue
 from learngames.runners.options import Options
-from learngames.runners.report import report
+from learngames.runners.plays import NO_MOVE, Log
+from learngames.runners.report import Played, report
+from learngames.runners.schedule import Schedule
+from learngames.runners.start import Start
+from learngames.runners.stopping import STEADY
 from learngames.simd.compiler import NOTHING_SHARED
+from learngames.simd.layout import Layout
 from learngames.simd.machine_code import native_width
 from learngames.simd.shared import START
 
-MAX_LANES = 1024
 _GROUPS = 4
 _SLICE_SECONDS = 0.05
+_WATCHES = {None: lane_queue.NEVER, "policy": lane_queue.POLICY, "greedy": lane_queue.GREEDY}
 
 
 class Kernel:
-    """Plays jobs whose cells have the form of `cell`. Threads may share it."""
+    """Plays jobs whose cells have the kernel key of `cell`. Threads may share it."""
 
     def __init__(self, cell: Cell, options: Options, lanes: int | None = None) -> None:
-        if lanes is not None and lanes not in range(1, MAX_LANES + 1):
-            raise InputError(f"lanes should be from 1 to {MAX_LANES} (got {lanes!r})")
-        self._options = options
-        self._lanes = lanes or _GROUPS * native_width()
-        self._width = max(w for w in (1, 4, 8, native_width()) if w <= self._lanes)
-        variant = self._width, options.periods is None
-        models = cell.game, *cell.agents.values()
-        self._fusion = compiled_once(
-            lambda: Fusion(cell, *variant), (cell.kernel_key(), variant), *models
-        )
-        self._layout = self._fusion.program.layout
-        self._solos = {
-            role: compile_rule(rule, cell.game.player(role)) for role, rule in cell.agents.items()
-        }
+        self._cell, self._options, self._lanes = cell, options, lanes or _GROUPS * native_width()
+        self._fusions: dict[Variant, Fusion] = {}
+        self._compiling = threading.Lock()
 
     def run(self, jobs: Sequence[Job], pause: Callable[[], None] = lambda: None) -> list[Result]:
         """Each job's result. `pause` is called many times a second, and may raise to give up."""
-        ends = np.cumsum([len(job.runs) for job in jobs]).tolist()
+        options, ends = self._options, np.cumsum([len(job.runs) for job in jobs]).tolist()
         spans = [slice(end - len(job.runs), end) for job, end in zip(jobs, ends, strict=True)]
-        records = self._layout.records(ends[-1])
-        shared, start, game = [NOTHING_SHARED], 0, None
-        for job, span in zip(jobs, spans, strict=True):
-            self._fusion.start(records[span], job, self._options.seed)
+        starts = [Start(job, options) for job in jobs]
+        schedules = [Schedule.of(job, options) for job in jobs]
+        lanes, stopping = min(self._lanes, ends[-1]), schedules[0].stopping
+        # Scalar code is quicker for a lone run than vectors with empty lanes.
+        width = max(w for w in (1, 4, 8, native_width()) if w <= (self._lanes if lanes > 1 else 1))
+        own_clocks = frozenset().union(*(start.own_clocks for start in starts))
+        variant = Variant(width, stopping and stopping.watches, bool(options.log), own_clocks)
+        fusion = self._fusion(variant)
+        layout = fusion.program.layout
+        names = [name for name in layout.fields if name not in LOG_FIELDS]
+        records = layout.records((ends[-1], 1), names)
+        shared, offset, game = [NOTHING_SHARED], 0, None
+        for job, span, start in zip(jobs, spans, starts, strict=True):
+            fusion.start(records[span, 0], job, options.seed)
+            start.restore_records(records[span, 0])
             if job.cell.game != game:  # cells that differ only in their rules share its tables
-                game, start = job.cell.game, start + len(shared[-1])
-                shared.append(self._fusion.shared.contents(job.cell))
-            records[START][span] = start
-        snapshots = self._layout.records(len(records) * len(self._options.snapshot_periods))
-        snapshots = snapshots.reshape(len(records), -1)
-        queue = self._queue(records, snapshots, np.concatenate(shared))
-        for budget in _budgets():
-            pause()
-            if advance(queue, budget):
-                break
-        return [
-            report(
-                job,
-                self._options,
-                records["finished"][span, 0, 0],
-                queue.converged[span],
-                self._policies(job.cell, records[span]),
-                self._policies(job.cell, snapshots[span].ravel()) if snapshots.size else {},
-            )
-            for job, span in zip(jobs, spans, strict=True)
-        ]
-
-    def _queue(
-        self, records: NDArray[Any], snapshots: NDArray[Any], shared: NDArray[np.float64]
-    ) -> Queue:
-        options, fields, words = self._options, self._layout.fields, self._fusion.word_map.shape[1]
-        lanes = min(self._lanes, len(records))
-        flags = [fields[name].offset // 4 if name in fields else 0 for name in ("due", "steady")]
-        return Queue(
-            address=self._fusion.executable.address,
-            work=self._layout.blocks(-(-lanes // self._width)),
-            shared=shared,
-            width=self._width,
-            block_words=self._layout.block_size // 4,
-            word_map=self._fusion.word_map,
-            due_word=flags[0],
-            steady_word=flags[1],
-            records=records.view(np.uint32).reshape(len(records), words),
-            snapshots=snapshots.ravel().view(np.uint32).reshape(*snapshots.shape, words),
-            converged=np.zeros(len(records), bool),
-            snapshot_periods=np.array(options.snapshot_periods, np.int64),
-            last_period=options.last_period,
-            check_every=options.check_every if options.periods is None else 0,
-            checks_needed=options.checks_needed,
+                game, offset = job.cell.game, offset + len(shared[-1])
+                shared.append(fusion.shared.contents(job.cell))
+            records[START][span] = offset
+        wanted = np.concatenate([schedule.snapshots for schedule in schedules])
+        order = wanted.argsort(axis=1, kind="stable")
+        snapshots = layout.records(wanted.shape, filter(is_shown, names))
+        logged = np.concatenate([schedule.logged for schedule in schedules])
+        log = layout.records(logged.shape, LOG_FIELDS if options.log else ())
+        places = np.arange(-(-lanes // width) * width)
+        queue = Queue(
+            address=fusion.executable.address,
+            work=layout.blocks(len(places) // width),
+            shared=np.concatenate(shared),
+            width=width,
+            origins=places // width * (layout.block_size // 4) + places % width,
+            flags=(_word(layout, "due"), _word(layout, STEADY), _word(layout, "settled")),
+            records=_part(layout, records, logged[:, :0]),
+            snapshots=_part(layout, snapshots, np.take_along_axis(wanted, order, axis=1)),
+            log=_part(layout, log, logged),
+            watches=_WATCHES[variant.watches],
+            check_every=options.check_every,
             tolerance=options.tolerance,
-            lanes=np.zeros((lanes, 4), np.int64),
+            runs=np.concatenate(list(map(self._progress, schedules, starts, strict=True))),
+            lanes=np.zeros(lanes, np.int64),
             counts=np.zeros(2, np.int64),
         )
+        for budget in _budgets():
+            pause()
+            if lane_queue.advance(queue, budget):
+                break
+        results = []
+        for job, span, schedule in zip(jobs, spans, schedules, strict=True):
+            if "mistake" in layout.fields:
+                job.cell.game.script.report(records["mistake"][span, 0])
+            kept = np.take_along_axis(snapshots[span], order[span].argsort(axis=1), axis=1)
+            played = Played(
+                checkpoint_of(records[span, 0], job.cell),
+                checkpoint_of(kept.ravel(), job.cell) if kept.size else {},
+                queue.runs[span, lane_queue.CONVERGED] != 0,
+                _log(job, log[span], queue.runs[span, lane_queue.LOGGED]) if options.log else None,
+            )
+            results.append(report(job, options, schedule, played))
+        return results
 
-    def _policies(self, cell: Cell, records: NDArray[Any]) -> Policies:
-        """The policies in these records, as a policy object would show them."""
-        weights: dict[str, NDArray[Any]] = {}
-        for role in sorted(cell.agents, key=lambda role: cell.agents[role].feedback == "values"):
-            learners = self._as_solo(cell, role, records)
-            if cell.agents[role].feedback == "values":
-                expectations = Expectations(cell.game, role)
-                learners[f"{ROLE} values"] = expectations(weights[expectations.other][:, 0])
-            shape = len(records), cell.game.members[role], *cell.game.player(role).shape
-            weights[role] = self._solos[role].weights(learners).reshape(shape)
-        return {role: to_policy(weights[role], rule) for role, rule in cell.agents.items()}
+    def _fusion(self, variant: Variant) -> Fusion:
+        cell = self._cell
+        with self._compiling:
+            if variant not in self._fusions:
+                self._fusions[variant] = compiled_once(
+                    lambda: Fusion(cell, variant),
+                    (cell.kernel_key(), variant),
+                    cell.game,
+                    *cell.agents.values(),
+                )
+            return self._fusions[variant]
 
-    def _as_solo(self, cell: Cell, role: str, records: NDArray[Any]) -> NDArray[Any]:
-        """The role's members in all these records, each as the state of a policy object."""
-        solo, members = self._solos[role], cell.game.members[role]
-        learners = solo.learners(len(records) * members, cell.agents[role], cell.game.player(role))
-        # Where the kernel keeps no clock for a member or a row, the run's own clock holds.
-        clocks = records["finished"].repeat(members, axis=0)
-        for own in solo.layout.fields.keys() & {"finished", f"{ROLE} updated"}:
-            learners[own] = clocks
-        for own in solo.layout.fields:
-            kept = f"{role} {own.removeprefix(f'{ROLE} ')}"
-            if kept in self._layout.fields:
-                learners[own] = records[kept].reshape(learners[own].shape)
-        return learners
+    def _progress(self, schedule: Schedule, start: Start) -> NDArray[np.int64]:
+        """The rows of `Queue.runs` for one job."""
+        rows, every = np.zeros((len(schedule.first), 8), np.int64), self._options.check_every
+        rows[:, lane_queue.PERIOD], rows[:, lane_queue.LAST] = schedule.first, schedule.last
+        following = (schedule.first // every + 1) * every
+        rows[:, lane_queue.NEXT_CHECK] = following if start.resumes_stopping else schedule.first
+        rows[:, lane_queue.NEEDED] = schedule.stopping.needed(every) if schedule.stopping else 0
+        return rows
+
+
+def _word(layout: Layout, name: str) -> int:
+    return layout.fields[name].offset // 4 if name in layout.fields else 0
+
+
+def _part(layout: Layout, records: NDArray[Any], periods: NDArray[np.int64]) -> Part:
+    word_map = _word_map(layout, records.dtype.names)
+    words = np.ndarray((*records.shape, word_map.shape[1]), np.uint32, records.data)
+    never = np.full((len(periods), 1), np.iinfo(np.int64).max)
+    return Part(word_map, words, np.concatenate([periods, never], axis=1))
+
+
+@functools.lru_cache(maxsize=12)
+def _word_map(layout: Layout, names: tuple[str, ...]) -> NDArray[np.int32]:
+    return layout.word_map(names)
+
+
+def _log(job: Job, records: NDArray[Any], logged: NDArray[np.int64]) -> Log:
+    log = Log(np.array(job.cell.choices), *(records[name] for name in LOG_FIELDS))
+    log.action[np.arange(records.shape[1]) >= logged[:, None]] = NO_MOVE
+    return log
 
 
 def _budgets() -> Iterator[int]:

@@ -3,108 +3,136 @@
 from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from learngames.agents.tracing.traced_role import TracedRole, Visit, start_role
+from learngames.agents.tracing.traced_role import Visit, start_role
 from learngames.games.core.matching import seat_members
 from learngames.games.core.moves import Chance, Choice, Move, Pick, play_out, replay
-from learngames.ops import Value, maximum, minimum, where
+from learngames.ops import Value, where
 from learngames.runners.cell import Cell, Job
 from learngames.runners.expected import ExpectedValues
-from learngames.runners.kernel.lane_queue import CHECK, PLAY
-from learngames.runners.stopping import count_steady_checks
+from learngames.runners.kernel.lane_queue import LOG, PLAY
+from learngames.runners.plays import NO_MOVE, Log
+from learngames.runners.stopping import greedy_changes
+from learngames.runners.traced_cell import TracedCell
 from learngames.simd.compiler import Executable
-from learngames.simd.lanes import I32, as_lanes
-from learngames.simd.program import Program
+from learngames.simd.lanes import F64, I32, as_lanes
+from learngames.simd.program import UNROLL_LIMIT, Program
 from learngames.simd.rows import Row
 from learngames.simd.shared import SharedArrays
-from learngames.simd.streams import Streams, first_states
+from learngames.simd.streams import Streams, advance, first_states
 from learngames.simd.tables import Table
+
+LOG_FIELDS = [f"(log) {name}" for name in Log._fields[1:]]
+
+
+class Variant(NamedTuple):
+    """What is compiled in, beside the cell."""
+
+    width: int
+    watches: str | None = None
+    logs: bool = False
+    own_clocks: frozenset[str] = frozenset()
 
 
 class _Order:
-    """A role's permutation, stored as offsets so that a blank record is in order."""
+    """A role's permutation."""
 
     def __init__(self, program: Program, role: str, members: int) -> None:
-        self._offsets = Table(program, f"{role} order", I32, members)
+        table = Table(program, f"{role} order", I32, members)
+        self._get, self._set = table.get, table.set
 
     def __getitem__(self, position: Value) -> Value:
-        return self._offsets.get(position) + position
+        return self._get(position)
 
     def __setitem__(self, position: Value, member: Value) -> None:
-        self._offsets.set(member - position, position)
+        self._set(member, position)
 
 
-class Fusion:
-    """The program for all cells of one form.
+class Fusion(TracedCell):
+    """The program for all cells with one kernel key.
 
-    Task PLAY plays `first` periods. Task CHECK makes a stopping test with tolerance `number` in
-    the lanes whose field "due" is set, and leaves the lowest count in the field "steady".
+    Task PLAY plays `first` periods. Task LOG does so too, and keeps the last one's moves.
     """
 
-    def __init__(self, cell: Cell, width: int, checks: bool) -> None:
-        self.program = program = Program(width)
+    def __init__(self, cell: Cell, variant: Any, checks: bool = False) -> None:
+        variant = Variant(variant) if isinstance(variant, int) else variant
+        program, game = Program(variant.width), cell.game
         self.shared = SharedArrays(program, cell)
-        self._game, self._traced_game = (
-            cell.game,
-            cell.game.traced(self.shared, lambda cell: cell.game),
-        )
-        self._learners: dict[str, TracedRole] = {}
-        for role, rule in cell.agents.items():
-            twins = (each for other, each in self._learners.items() if cell.agents[other] == rule)
-            self._learners[role] = TracedRole(
-                program,
-                role,
-                rule,
-                cell.game.players[role],
-                partial(_rule_and_player, role),
-                twin=next(twins, None),
-                never_rests=cell.game.moves_once
-                and not cell.game.edges
-                and cell.game.roles[role].observations == 1,
-            )
-        self._chance: dict[str, Streams] = {}
-        self._orders = {role: _Order(program, role, n) for role, n in cell.game.members.items()}
-        self._finished = Table(program, "finished", I32)
+        self._traced_game = game.traced(self.shared, lambda cell: cell.game)
         # On a graph, members of the second role take part in different numbers of matches.
-        self._own_clocks = {
-            role: Table(program, f"{role} finished", I32, cell.game.members[role])
-            for role in (cell.game.seats[1:] if cell.game.edges else ())
+        uneven = {*variant.own_clocks, *(game.seats[1:] if game.edges else ())}
+        super().__init__(program, cell, [role for role in game.roles if role in uneven])
+        self._greedy = variant.watches == "greedy"
+        self._chance: dict[str, Streams] = {}
+        self._orders = {role: _Order(program, role, n) for role, n in game.members.items()}
+        self._state = Table(program, "state", I32)
+        self._log = [
+            Table(program, name, F64 if "payoff" in name else I32, game.matches, len(cell.choices))
+            for name in LOG_FIELDS
+        ]
+        # The row that a learner looks ahead to is that of its next choice, so it is fetched once.
+        self._carried = {
+            seat: Table(program, None, self.learners[role].dtype, 1, game.roles[role].actions)
+            for seat, role in enumerate(game.seats)
+            if cell.agents[role].foresight
+            and variant.width > 1
+            and game.roles[role].actions <= UNROLL_LIMIT
         }
-        with program.task(PLAY), program.staged_loop(program.first):
-            self._trace_round()
-        if checks:
-            with program.task(CHECK):
-                self._trace_check()
-        self.executable, self.word_map = Executable(program), program.layout.word_map()
+        self._looks_ahead = {role: bool(rule.foresight) for role, rule in cell.agents.items()}
+        for task in (PLAY, LOG)[: 1 + variant.logs]:
+            with program.task(task):
+                self._fetch_carried()
+                with program.staged_loop(program.first):
+                    self._trace_round(logs=task == LOG)
+        if variant.watches:
+            self.trace_stopping(variant.watches)
+        self.executable = Executable(program)
 
     def start(self, records: NDArray[Any], job: Job, seed: int) -> None:
         """Fill blank records with the first state of a job's runs."""
+        game, fields = job.cell.game, self.program.layout.fields
         self.program.layout.fill(records, job.cell)
         for role, rule in job.cell.agents.items():
-            start_role(records, role, rule, job.cell.game.players[role], seed, job.runs)
+            start_role(records, role, rule, game.players[role], seed, job.runs)
+            if f"{role} order" in fields:
+                records[f"{role} order"][..., 0] = np.arange(game.members[role])
         for name in self._chance:
             records[f"chance {name}"][:, 0] = first_states(seed, job.runs, name)
+        if game.state_count > 1:
+            draws, _ = advance(first_states(seed, job.runs, "first state").T)
+            records["state"][:, 0, 0] = Pick("first state", game.state_count).outcome(draws)
 
-    def _trace_round(self) -> None:
-        period = self._finished.get() + 1
-        self._finished.set(period)
-        for learners in self._learners.values():
-            learners.prepare(period)
-        matches = self._game.matches
+    def _fetch_carried(self) -> None:
+        members = [member for role in self.game.roles.values() for member in range(role.seats)]
+        for seat, carried in self._carried.items():
+            learners = self.learners[self.game.seats[seat]]
+            seen = self._traced_game.observation(seat, self._state.get())
+            carried.store(0, learners.values.fetch(learners.row(members[seat], seen)))
+
+    def _trace_round(self, logs: bool) -> None:
+        period = self.finished.get() + 1
+        self.finished.set(period)
+        for role, learners in self.learners.items():
+            if role not in self.own_clocks:
+                learners.prepare(period)
+        if self._greedy:
+            self.steady.set(self.steady.get() + 1)
+        matches = self.game.matches
         with self.program.staged_loop(matches) if matches > 1 else nullcontext(0) as match:
             members = seat_members(self._traced_game, match, self._orders, self._pick)
-            self._trace_match(members, period)
+            self._trace_match(members, period, match if logs else None)
 
-    def _trace_match(self, members: Sequence[Value], period: Value) -> None:
-        program, seats = self.program, self._game.seats
+    def _trace_match(self, members: Sequence[Value], period: Value, logged: Value | None) -> None:
+        program, seats = self.program, self.game.seats
         periods = [
             self._tick(role, member, period) for role, member in zip(seats, members, strict=True)
         ]
-        visits: list[tuple[int, Visit]] = []
+        state = self._state.get() if self.game.state_count > 1 else 0
+        visits: list[tuple[Choice, Visit]] = []
         history: list[Value] = []
 
         def answer(move: Move) -> Value:
@@ -112,45 +140,77 @@ class Fusion:
                 history.append(self._draw(move.name))
                 return move.outcome(history[-1])
             if isinstance(move, Choice):
-                visit = self._choose(move, members[move.seat], periods)
-                visits.append((move.seat, visit))
-                history.append(where(move.reached, visit.action, 0))
+                visits.append((move, self._choose(move, members[move.seat], periods)))
+                history.append(where(move.reached, visits[-1][1].action, 0))
             else:
                 history.append(self._lottery(move))
             return history[-1]
 
         def forgone(seat: int) -> Row:
             def payoff(action: Value) -> Value:
-                return replay(self._traced_game.match(members), history, seat, action)
+                return replay(self._traced_game.match(members, state), history, seat, action)
 
-            return Row(program, self._game.roles[seats[seat]].actions, payoff)
+            return Row(program, self.game.roles[seats[seat]].actions, payoff)
 
-        payoffs = play_out(self._traced_game.match(members), answer).payoffs
+        end = play_out(self._traced_game.match(members, state), answer)
         # Narrowed here, so that fewer bytes pass from this stage to the next ones.
         payoffs = [
-            as_lanes(program, p, self._learners[r].dtype)
-            for p, r in zip(payoffs, seats, strict=True)
+            as_lanes(program, end.payoffs[seat], self.learners[role].dtype)
+            for seat, role in enumerate(seats)
         ]
-        for seat, visit in visits:
-            self._learners[seats[seat]].values.aim(visit.row, visit.action)
-        for seat, visit in visits:
-            self._learners[seats[seat]].learn(
-                visit, payoffs[seat], periods[seat], partial(forgone, seat)
-            )
+        for place, (move, visit) in enumerate(visits if logged is not None else ()):
+            action = where(move.reached, visit.action, NO_MOVE)
+            entries = members[move.seat], move.sees, action, end.payoffs[move.seat]
+            for table, entry in zip(self._log, entries, strict=True):
+                table.set(entry, logged, place)
+        next_rows = {}
+        for move, visit in visits:
+            learners = self.learners[seats[move.seat]]
+            learners.values.aim(visit.row, visit.action)
+            if self.game.state_count > 1:
+                seen = self._traced_game.observation(move.seat, end.state)
+                next_rows[move.seat] = learners.row(members[move.seat], seen)
+                learners.values.aim(next_rows[move.seat], 0)
+        if self.game.state_count > 1:
+            self._state.set(end.state)
+        for move, visit in visits:
+            seat = move.seat
+            feedback = payoffs[seat], periods[seat], partial(forgone, seat)
+            self._learn(seat, visit, feedback, next_rows.get(seat))
 
     def _choose(self, move: Choice, member: Value, periods: Sequence[Value]) -> Visit:
-        learners = self._learners[self._game.seats[move.seat]]
-        if learners.rule.feedback == "values":
-            other = self._learners[self._game.seats[1 - move.seat]]
-            expected = ExpectedValues(self.shared, self._game, move.seat, lambda cell: cell.game)
+        learners = self.learners[self.game.seats[move.seat]]
+        if learners.rule.replies():
+            other = self.learners[self.game.seats[1 - move.seat]]
+            expected = ExpectedValues(self.shared, self.game, move.seat, lambda cell: cell.game)
             expected.take_policy(lambda row: other.weights_at(row, periods[1 - move.seat] - 1, 1))
             learners.values.store(move.sees, expected.at(move.sees))
-        return learners.choose(member, move.sees, periods[move.seat], move.reached)
+        stored = None
+        if carried := self._carried.get(move.seat):
+            stored = carried.fetch(0)
+        return learners.choose(member, move.sees, periods[move.seat], move.reached, stored)
+
+    def _learn(self, seat: int, visit: Visit, feedback: Any, next_row: Value | None) -> None:
+        role = self.game.seats[seat]
+        learners, ahead = self.learners[role], None
+        if next_row is not None and self._looks_ahead[role]:
+            stored, ahead = learners.read(next_row, feedback[1] - 1)
+        watched, before = self._greedy and not learners.rule.replies(), visit.stored
+        if watched and seat not in self._carried:  # a fetched row holds only until it is written
+            copy = Table(self.program, None, learners.dtype, 1, before.size)
+            copy.store(0, before)
+            before = copy.fetch(0)
+        updated = learners.learn(visit, *feedback, ahead)
+        if watched:
+            changes = greedy_changes(before, updated) & visit.reached
+            self.steady.set(where(changes, 0, self.steady.get()))
+        if carried := self._carried.get(seat):
+            carried.store(0, where(next_row == visit.row, updated, stored).now())
 
     def _tick(self, role: str, member: Value, period: Value) -> Value:
-        if role in self._own_clocks:
-            period = self._own_clocks[role].get(member) + 1
-            self._own_clocks[role].set(period, member)
+        if role in self.own_clocks:
+            period = self.own_clocks[role].get(member) + 1
+            self.own_clocks[role].set(period, member)
         return period
 
     def _draw(self, name: str) -> Value:
@@ -162,30 +222,9 @@ class Fusion:
     def _lottery(self, move: Chance) -> Value:
         thresholds = [
             self.program.parameter(I32, partial(_threshold, move.name, index))
-            for index in range(len(self._game.thresholds[move.name]))
+            for index in range(len(self.game.thresholds[move.name]))
         ]
         return as_lanes(self.program, move.outcome(self._draw(move.name), thresholds), I32)
-
-    def _trace_check(self) -> None:
-        due, lowest = Table(self.program, "due", I32).get() != 0, np.iinfo(I32).max
-        finished = self._finished.get()
-        for role, learners in self._learners.items():
-            if learners.rule.feedback != "values":  # such a policy moves only with the other's
-                learners.prepare(maximum(finished, 1))
-                members, weights = self._game.members[role], partial(self._weights, role, finished)
-                steady = count_steady_checks(
-                    learners.values, members, weights, due, self.program.number
-                )
-                lowest = minimum(steady, lowest)
-        Table(self.program, "steady", I32).set(lowest)
-
-    def _weights(self, role: str, finished: Value, member: Value, row: Value) -> Row:
-        clock = self._own_clocks.get(role)
-        return self._learners[role].weights_at(row, clock.get(member) if clock else finished)
-
-
-def _rule_and_player(role: str, cell: Cell) -> Any:
-    return cell.agents[role], cell.game.players[role][0]
 
 
 def _threshold(name: str, index: int, cell: Cell) -> int:

@@ -5,103 +5,130 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from learngames.runners.stopping import CHECK, CONFIRM
 from learngames.simd.compiler import jit, run_task
 
-PLAY, CHECK = range(2)
-_RUN, _PERIOD, _NEXT_CHECK, _SNAPSHOT = range(4)
+PLAY, LOG = range(2)
+NEVER, POLICY, GREEDY = range(3)
+PERIOD, LAST, NEXT_CHECK, NEEDED, SNAPSHOTS, LOGGED, CONVERGED, WAKE = range(8)
+"""The columns of `Queue.runs`. Before WAKE a run has no snapshot, no log and no end."""
+
 _IN, _OUT = np.True_, np.False_  # numba would compile `_copy` once for each literal
 
 
+class Part(NamedTuple):
+    """Some fields of each run, as 32-bit words, and the periods at which they are wanted."""
+
+    word_map: NDArray[np.int32]
+    words: NDArray[np.uint32]  # (runs, periods, words)
+    periods: NDArray[np.int64]  # (runs, periods + 1): rising, and then one that never comes
+
+
 class Queue(NamedTuple):
-    """The runs of a batch, and the lanes that play them. Records are seen as 32-bit words."""
+    """The runs of a batch, and the lanes that play them."""
 
     address: int
     work: NDArray[np.uint32]
     shared: NDArray[np.float64]
     width: int
-    block_words: int
-    word_map: NDArray[np.int32]
-    due_word: int
-    steady_word: int
-    records: NDArray[np.uint32]  # (runs, words): each run's first state, and then its last
-    snapshots: NDArray[np.uint32]  # (runs, snapshot periods, words)
-    converged: NDArray[np.bool]
-    snapshot_periods: NDArray[np.int64]
-    last_period: int
-    check_every: int  # 0 for no stopping test
-    checks_needed: int
+    origins: NDArray[np.int64]  # where each lane's first word is
+    flags: tuple[int, int, int]  # the words "due", "steady" and "settled", from a lane's origin
+    records: Part  # each run's first state, and then its last
+    snapshots: Part
+    log: Part
+    watches: int
+    check_every: int
     tolerance: float
-    lanes: NDArray[np.int64]  # (lanes, 4): run, period, next check, next snapshot
+    runs: NDArray[np.int64]
+    lanes: NDArray[np.int64]  # the run in each lane
     counts: NDArray[np.int64]  # lanes in use, runs started
 
 
 @jit
 def advance(queue: Queue, budget: int) -> bool:
     """Play for about `budget` periods. Returns whether all runs have ended."""
-    lanes, work, width, periods = queue.lanes, queue.work, queue.width, queue.snapshot_periods
-    live, started = queue.counts[0], queue.counts[1]
-    origins = np.empty(len(lanes), np.int64)
-    for lane in range(len(lanes)):
-        origins[lane] = lane // width * queue.block_words + lane % width
+    address, work, shared, width = queue.address, queue.work, queue.shared, queue.width
+    lanes, runs, origins, every = queue.lanes, queue.runs, queue.origins, queue.check_every
+    records, snapshots, log = queue.records, queue.snapshots, queue.log
+    (due, steady, settled), live, started = queue.flags, queue.counts[0], queue.counts[1]
     if started == 0:  # idle lanes play too, so they need a valid state
-        for lane in range(-(-len(lanes) // width) * width):
-            _copy(queue, queue.records[0], lane, _IN)
+        for lane in range(len(lanes), len(origins)):
+            _copy(work, origins[lane], lane % width, records, started, started, _IN)
+    zero = started * 0
     while budget > 0:
-        while live < len(lanes) and started < len(queue.records):
-            _copy(queue, queue.records[started], live, _IN)
-            lanes[live, _RUN] = started
-            lanes[live, _PERIOD] = lanes[live, _NEXT_CHECK] = lanes[live, _SNAPSHOT] = 0
+        while live < len(lanes) and started < len(runs):
+            _copy(work, origins[live], live % width, records, started, zero, _IN)
+            lanes[live] = started
             live, started = live + 1, started + 1
         if live == 0:
             break
         groups = (live + width - 1) // width
-        if queue.check_every:
+        if queue.watches == POLICY:
+            any_due = False
             for lane in range(live):
-                due = lanes[lane, _PERIOD] == lanes[lane, _NEXT_CHECK]
-                work[origins[lane] + queue.due_word] = due
-                lanes[lane, _NEXT_CHECK] += due * queue.check_every
-            run_task(queue.address, work, queue.shared, groups, CHECK, 0, 0, queue.tolerance)
-        steps = budget
+                run = lanes[lane]
+                work[origins[lane] + due] = is_due = runs[run, PERIOD] == runs[run, NEXT_CHECK]
+                if is_due:
+                    runs[run, NEXT_CHECK] = (runs[run, PERIOD] // every + 1) * every
+                    any_due = True
+            if any_due:
+                run_task(address, work, shared, groups, CHECK + zero, zero, zero, queue.tolerance)
+        steps, task, confirmed = budget, PLAY + zero, False
         for lane in range(live - 1, -1, -1):
-            run, period = lanes[lane, _RUN], lanes[lane, _PERIOD]
-            converged = (
-                queue.check_every > 0
-                and work[origins[lane] + queue.steady_word] >= queue.checks_needed
-            )
-            ended = converged or period == queue.last_period
-            while lanes[lane, _SNAPSHOT] < len(periods):
-                if not ended and periods[lanes[lane, _SNAPSHOT]] > period:
-                    steps = min(steps, periods[lanes[lane, _SNAPSHOT]] - period)
-                    break
-                _copy(queue, queue.snapshots[run, lanes[lane, _SNAPSHOT]], lane, _OUT)
-                lanes[lane, _SNAPSHOT] += 1
-            steps = min(steps, queue.last_period - period)
-            if queue.check_every:
-                steps = min(steps, lanes[lane, _NEXT_CHECK] - period)
-            if ended:
-                queue.converged[run], steps, live = converged, 0, live - 1
-                _copy(queue, queue.records[run], lane, _OUT)
-                if lane < live:  # close the gap with the last lane, so that whole groups fall idle
-                    _copy(queue, queue.records[lanes[live, _RUN]], live, _OUT)
-                    _copy(queue, queue.records[lanes[live, _RUN]], lane, _IN)
-                    for column in range(4):
-                        lanes[lane, column] = lanes[live, column]
+            run = lanes[lane]
+            period, converged = runs[run, PERIOD], False
+            if queue.watches != NEVER:
+                lacking = runs[run, NEEDED] - work[origins[lane] + steady]
+                greedy = queue.watches == GREEDY
+                if lacking <= 0 and (period % every == 0 or (greedy and lacking == 0)):
+                    if not confirmed:
+                        run_task(address, work, shared, groups, CONFIRM + zero, zero, zero, 0.0)
+                    converged, confirmed = work[origins[lane] + settled] != 0, True
+                if greedy:
+                    steps = min(steps, lacking if lacking > 0 else every - period % every)
+                else:
+                    steps = min(steps, runs[run, NEXT_CHECK] - period)
+            if converged or period >= runs[run, WAKE]:
+                ended = converged or period == runs[run, LAST]
+                wanted, slot = snapshots.periods[run], runs[run, SNAPSHOTS]
+                while slot < len(wanted) - 1 and (ended or wanted[slot] == period):
+                    _copy(work, origins[lane], lane % width, snapshots, run, slot, _OUT)
+                    slot += 1
+                if ended:
+                    runs[run, CONVERGED], steps, live = converged, zero, live - 1
+                    _copy(work, origins[lane], lane % width, records, run, zero, _OUT)
+                    if lane < live:  # close the gap with the last lane, so that groups fall idle
+                        lanes[lane] = moved = lanes[live]
+                        _copy(work, origins[live], live % width, records, moved, zero, _OUT)
+                        _copy(work, origins[lane], lane % width, records, moved, zero, _IN)
+                    continue
+                before_log = log.periods[run, runs[run, LOGGED]] - 1
+                runs[run, SNAPSHOTS] = slot
+                runs[run, WAKE] = min(runs[run, LAST], wanted[slot], before_log)
+                if before_log == period:
+                    task = LOG + zero
+            steps = min(steps, max(runs[run, WAKE] - period, 1))
         if steps:
-            run_task(queue.address, work, queue.shared, groups, PLAY, steps, 0, 0.0)
+            run_task(address, work, shared, groups, task, steps, zero, 0.0)
             for lane in range(live):
-                lanes[lane, _PERIOD] += steps
+                run = lanes[lane]
+                runs[run, PERIOD] += steps
+                if task == LOG and log.periods[run, runs[run, LOGGED]] == runs[run, PERIOD]:
+                    _copy(work, origins[lane], lane % width, log, run, runs[run, LOGGED], _OUT)
+                    runs[run, LOGGED] += 1
         budget -= max(steps, 1)
     queue.counts[0], queue.counts[1] = live, started
-    return bool(live == 0 and started == len(queue.records))
+    return live == 0 and started == len(runs)
 
 
 @jit
-def _copy(queue: Queue, record: Any, lane: int, inwards: Any) -> None:
-    block, position = lane // queue.width * queue.block_words, lane % queue.width
-    work, word_map = queue.work, queue.word_map
-    for word in range(len(record)):
-        place = block + word_map[0, word] + position * word_map[1, word]
+def _copy(
+    work: Any, origin: int, position: int, part: Part, run: int, slot: int, inwards: Any
+) -> None:
+    word_map, words = part.word_map, part.words
+    for word in range(words.shape[2]):
+        place = origin - position + word_map[0, word] + position * word_map[1, word]
         if inwards:
-            work[place] = record[word]
+            work[place] = words[run, slot, word]
         else:
-            record[word] = work[place]
+            words[run, slot, word] = work[place]
