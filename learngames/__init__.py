@@ -1,15 +1,14 @@
-"""Learning agents in cheap-talk and bargaining games."""
+"""How learning agents play games."""
 
-import sys
-from pathlib import Path
+import importlib
 
 import lazy_loader
+import wrapt
 
 __version__ = "0.1.0"
 
 # The public names are listed in __init__.pyi, and each is imported when it is first used.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
-# Registering the environments imports PettingZoo, which would slow `learngames --help` severalfold.
-if Path(sys.argv[0] if sys.argv else "").name not in ("learngames", "learngames.exe"):
-    import learngames.envs  # noqa: F401
+# PettingZoo is slow to import, so the games are registered with it once a program imports it.
+wrapt.register_post_import_hook(lambda _: importlib.import_module("learngames.envs"), "pettingzoo")

@@ -48,7 +48,11 @@ def test_every_rule_on_every_game(game, rule):
         (DILEMMA, lg.SoftmaxQ(temperature=1e4, decay=5e-3), {"log": [1, 2, 8_999]}),
         (DILEMMA, Counting(), {"stop": "greedy"}),
         (DILEMMA.replace(memory=2), lg.EpsilonGreedyQ(decay=5e-3, discount=0.9), {"log": [9]}),
-        (Pond(), QUICK.replace(discount=0.5, learning_rate=0.01), {"record": [0, 5, 9_000]}),
+        (
+            Pond(),
+            QUICK.replace(discount=0.5, learning_rate=0.01),
+            {"record": [0, 5, 9_000], "window": 60},
+        ),
         (DILEMMA.replace(memory=1), QUICK.replace(discount=0.5), {"stop": "policy"}),
     ],
 )

@@ -165,11 +165,11 @@ def test_each_sender_learns_by_its_own_bias():
     assert senders.argmax(axis=-1).tolist() == [[0, 0, 1], [0, 1, 2], [1, 2, 2]]
 
 
-@pytest.mark.parametrize(("stretch", "step"), [(1, 1), (50, 1), (1_000, 5)])
-def test_time_averages_are_means_of_the_curves(stretch, step):
+@pytest.mark.parametrize("stretch", [1, 50, 1_000])
+def test_time_averages_are_means_of_the_curves(stretch):
     game, options = GAMES["noisy graph"], {"runs": 3, "periods": 1_000}
     table = lg.simulate(game, QUICK, average_over=stretch, **options).table
-    record = range(1_000, 1_000 - stretch, -step)
+    record = range(1_000, 1_000 - stretch, -1)
     curves = lg.simulate(game, QUICK, record=record, **options).curves
     means = curves.drop(columns="period").groupby("run").mean().add_prefix("mean_")
     np.testing.assert_allclose(table[means.columns], means, rtol=1e-12)
