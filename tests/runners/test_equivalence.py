@@ -50,7 +50,7 @@ def test_every_rule_on_every_game(game, rule):
         (DILEMMA.replace(memory=2), lg.EpsilonGreedyQ(decay=5e-3, discount=0.9), {"log": [9]}),
         (
             Pond(),
-            QUICK.replace(discount=0.5, learning_rate=0.01),
+            QUICK.replace(discount=0.5, learning_rate=1e-4),
             {"record": [0, 5, 9_000], "window": 60},
         ),
         (DILEMMA.replace(memory=1), QUICK.replace(discount=0.5), {"stop": "policy"}),
