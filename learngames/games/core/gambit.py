@@ -1,5 +1,7 @@
 """A game in the file formats of Gambit, with exact fractions."""
 
+import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from decimal import Context
 from fractions import Fraction
@@ -22,11 +24,18 @@ TYPED_DIGITS = 12
 DECIMAL_DIGITS = 17
 
 
-def write_gambit(game: Game, path: str | PathLike[str]) -> None:
+def write_gambit(game: Game, path: str | PathLike[str], *, strategy_names: bool = True) -> None:
     """Write the game's tree to a ``.efg`` file, or its payoff table to a ``.nfg`` file.
 
     ``.nfg`` is for games in which all move at once. An information set is named after a row of the
     player's policy, such as ``receiver_0 sees 3``, and has that row's actions in order.
+
+    Parameters
+    ----------
+    game, path
+        What to write, and where.
+    strategy_names
+        False leaves the names out of a ``.nfg`` file, which OpenSpiel cannot read with them.
 
     Examples
     --------
@@ -39,11 +48,13 @@ def write_gambit(game: Game, path: str | PathLike[str]) -> None:
     """
     check_game(game)
     path = Path(path)
-    writers = {".efg": _extensive_form, ".nfg": _normal_form}
-    if (suffix := path.suffix.lower()) not in writers:
+    if (suffix := path.suffix.lower()) not in (".efg", ".nfg"):
         raise InputError(f"path should end in .efg or .nfg (got {path.name!r})")
-    if game.matches > 1 or game.edges is not None:
-        raise InputError("a Gambit file holds one match: give the game without population or edges")
+    if game.matches > 1 or game.edges is not None or game.state_count > 1:
+        raise InputError(
+            "a Gambit file holds one match: give a game without population, edges, memory or a "
+            "state of its own"
+        )
     if suffix == ".nfg" and not game.simultaneous:
         raise InputError(
             f".nfg is for games in which all move at once, and this {type(game).__name__} is "
@@ -51,8 +62,12 @@ def write_gambit(game: Game, path: str | PathLike[str]) -> None:
         )
     members = [member for role in game.roles.values() for member in range(role.seats)]
     players = [f"{role}_{member}" for role, member in zip(game.seats, members, strict=True)]
-    lines = writers[suffix](game, leaves(game, members), players)
-    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    tree = leaves(game, members)
+    if suffix == ".efg":
+        lines = _extensive_form(game, tree, players)
+    else:
+        lines = _normal_form(game, tree, players, strategy_names)
+    path.write_text("\n".join(lines) + "\n", encoding="ascii")
 
 
 def fractions(numbers: ArrayLike) -> NDArray[np.object_]:
@@ -81,7 +96,7 @@ def _simplest(number: float, slack: float) -> Fraction:
     return near
 
 
-def _normal_form(game: Game, tree: Leaves, players: Sequence[str]) -> Iterator[str]:
+def _normal_form(game: Game, tree: Leaves, players: Sequence[str], named: bool) -> Iterator[str]:
     sizes = [game.roles[role].actions for role in game.seats]
     actions = {
         move.seat: answer
@@ -90,7 +105,8 @@ def _normal_form(game: Game, tree: Leaves, players: Sequence[str]) -> Iterator[s
     }
     profiles = np.ravel_multi_index([actions[seat] for seat in sorted(actions)], sizes, order="F")
     payoffs = np.array([np.bincount(profiles, tree.chance * own) for own in tree.payoffs])
-    yield f"NFG 1 R {_heading(game, players)} {{ {' '.join(map(str, sizes))} }}"
+    strategies = [f"{{ {names} }}" for names in _action_names(game)] if named else map(str, sizes)
+    yield f"NFG 1 R {_heading(game, players)} {{ {' '.join(strategies)} }}"
     yield ""
     for profile in fractions(payoffs.T):
         yield " ".join(map(_written, profile))
@@ -113,7 +129,7 @@ class _Nodes:
 
     def __init__(self, game: Game, tree: Leaves, players: Sequence[str]) -> None:
         self._moves, self._players = tree.moves, players
-        self._actions = [" ".join(map(_quoted, game.labels[role])) for role in game.seats]
+        self._actions = _action_names(game)
         self._lotteries = {name: _lottery(fractions(p)) for name, p in game.lotteries.items()}
         self._sets: list[dict[int, int]] = [{} for _ in players]
         self._chance_sets = 0
@@ -167,6 +183,19 @@ def _heading(game: Game, players: Sequence[str]) -> str:
     return f"{_quoted(type(game).__name__)} {{ {' '.join(map(_quoted, players))} }}"
 
 
+def _action_names(game: Game) -> list[str]:
+    labels = game.labels
+    return [" ".join(map(_quoted, labels[role])) for role in game.seats]
+
+
 def _quoted(text: Any) -> str:
-    # Readers of the format disagree about escapes.
-    return '"' + " ".join(str(text).replace('"', "'").replace("\\", "/").split()) + '"'
+    """Gambit 16 takes only printable ASCII and single spaces, and readers disagree on escapes."""
+    spelt = unicodedata.normalize("NFC", " ".join(str(text).split()))
+    spelt = re.sub("[^ -~]", lambda found: _in_ascii(found[0]), spelt)
+    return '"' + spelt.replace('"', "'").replace("\\", "/") + '"'
+
+
+def _in_ascii(character: str) -> str:
+    """A Latin letter without its accent, or else the character's number."""
+    base = unicodedata.normalize("NFD", character)[0]
+    return base if base.isascii() and base.isalpha() else f"<U+{ord(character):04X}>"

@@ -65,7 +65,7 @@ def test_openspiel_finds_our_payoffs_and_gains_in_the_tree(game, tmp_path):
 @pytest.mark.parametrize("name", [name for name, game in GAMES.items() if game.simultaneous])
 def test_openspiel_finds_our_action_values_in_the_table(name, tmp_path):
     game = GAMES[name]
-    lg.write_gambit(game, tmp_path / "game.nfg")
+    lg.write_gambit(game, tmp_path / "game.nfg", strategy_names=False)
     loaded = pyspiel.load_nfg_game((tmp_path / "game.nfg").read_text())
     policies = random_policies(game)
     mixtures = [policy[0] for policy in by_seat(policies.values())]
@@ -79,6 +79,23 @@ def test_openspiel_finds_our_action_values_in_the_table(name, tmp_path):
     ours = by_seat(own.values for own in game.prospects(policies).values())
     for theirs, own in zip(values, ours, strict=True):
         np.testing.assert_allclose(theirs, own[0], atol=1e-12)
+
+
+def test_strategies_keep_their_names_in_the_characters_that_gambit_takes(tmp_path):
+    game = lg.MatrixGame(
+        [[3, 0], [5, 1]],
+        [[3, 5], [0, 1]],
+        row_strategies=["coope\u0301rer", " dévier\u00a0 seul"],
+        column_strategies=["α", 'x ≠ "y"\x07'],
+    )
+    rows, columns = '{ "cooperer" "devier seul" }', """{ "<U+03B1>" "x <U+2260> 'y'<U+0007>" }"""
+    for name in ("game.nfg", "game.efg"):
+        lg.write_gambit(game, tmp_path / name)
+    assert (tmp_path / "game.nfg").read_text().splitlines() == [
+        f'NFG 1 R "MatrixGame" {{ "row_0" "column_0" }} {{ {rows} {columns} }}',
+        *["", "3 3", "5 0", "0 5", "1 1"],
+    ]
+    assert all(names in (tmp_path / "game.efg").read_text() for names in (rows, columns))
 
 
 def test_cheap_talk_is_written_exactly(tmp_path):
@@ -113,10 +130,11 @@ def test_typed_numbers_keep_their_value():
         (lg.CheapTalk(), "game.nfg", "write .efg"),
         (lg.CheapTalk(), "game.txt", r"\.efg or \.nfg"),
         (lg.CheapTalk(population=2), "game.efg", "one match"),
+        (lg.Pricing(n_prices=3), "game.nfg", "memory"),
     ],
 )
 def test_a_refusal_leaves_the_file_alone(game, name, message, tmp_path):
     (tmp_path / name).write_text("earlier work")
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(lg.InputError, match=message):
         lg.write_gambit(game, tmp_path / name)
     assert (tmp_path / name).read_text() == "earlier work"
