@@ -1,5 +1,5 @@
-"""PettingZoo and Gymnasium faces of a game. Importing this registers the environments."""
+"""PettingZoo and Gymnasium faces of a game."""
 
-from learngames.envs.registry import register_games
+import wrapt
 
-register_games()
+wrapt.register_post_import_hook("learngames.envs.registry:register_games", "pettingzoo")

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from learngames.errors import InputError
+from learngames.games.core.game import Game
 
+ROUNDS_WITH_A_STATE = 100
 NOT_STARTED = "no agent has the turn: call reset() to start an episode"
 NOT_MADE = "the other players are made by the first reset(), from its seed"
 
@@ -16,6 +18,13 @@ def count_of(name: str, count: Any) -> int:
     if isinstance(count, bool) or not isinstance(count, int | np.integer) or count < 1:
         raise InputError(f"{name} should be a whole number of at least 1 (got {count!r})")
     return int(count)
+
+
+def rounds_of(game: Game, rounds: Any) -> int:
+    """The length of an episode. A learner that looks ahead within episodes needs long ones."""
+    if rounds is None:
+        return ROUNDS_WITH_A_STATE if game.state_count > 1 else 1
+    return count_of("rounds", rounds)
 
 
 def whole_numbers(name: str, saved: Any, count: int, limit: int) -> list[int]:

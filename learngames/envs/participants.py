@@ -10,7 +10,7 @@ from learngames.envs.roles import check_feedback
 
 
 class Participants:
-    """A learner for each player of `env`, whose episodes are single rounds, but the `absent` one.
+    """A learner for each player of `env` but the `absent` one. Its episodes become single rounds.
 
     `before_move` may hold, by player, something to do just before it acts.
     """
@@ -18,7 +18,7 @@ class Participants:
     def __init__(
         self, env: GameEnv, agents: Mapping[str, Any], seed: int, run: int, absent: str = ""
     ) -> None:
-        self._env, self._has_state = env, env.game.state_count > 1
+        self._env, env.rounds = env, 1
         self.learners: dict[str, Agent | Guest] = {}
         self.before_move: dict[str, Callable[[], None]] = {}
         self._need_forgone: set[str] = set()
@@ -30,7 +30,7 @@ class Participants:
                     guest = self.learners[player.name] = agent.guest(player, seed, run)
                     check_feedback(env.game, agent.name, feedback := guest.feedback)
                 else:
-                    self.learners[player.name] = Agent(agent.for_player(player), player, seed, run)
+                    self.learners[player.name] = Agent(agent, player, seed, run)
                     feedback = agent.feedback
                 if feedback == "forgone":
                     self._need_forgone.add(player.name)
@@ -49,10 +49,7 @@ class Participants:
             if info["matches"] > credited[name]:
                 credited[name] += 1
                 forgone = env.forgone_payoffs(name) if name in self._need_forgone else None
-                if self._has_state:
-                    learner.learn(payoff, forgone, observation)
-                else:
-                    learner.learn(payoff, forgone)
+                learner.learn(payoff, forgone, observation if truncated else None)
             if terminated or truncated:
                 env.step(None)
                 continue

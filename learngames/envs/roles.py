@@ -11,7 +11,7 @@ from learngames.agents.outside.fixed_tables import FixedTables
 from learngames.agents.outside.guest import Outside, is_learner
 from learngames.agents.outside.policy_table import accepts, policy_by_member
 from learngames.agents.outside.protocol import Learner
-from learngames.agents.rule import Rule
+from learngames.agents.rule import Rule, in_force
 from learngames.errors import InputError
 from learngames.games.core.checks import check_game, check_roles
 from learngames.games.core.game import Game
@@ -35,13 +35,16 @@ def assign_others(game: Game, role: str, member: int, others: Any) -> dict[str, 
     roles = [name for name, count in game.members.items() if name != role or count > 1]
     assigned = assign_roles(game, others, roles, "others")
     for agent in assigned.values():
-        if isinstance(agent, Rule) and agent.feedback == "values":
+        if isinstance(agent, Rule) and agent.replies():
             raise InputError(
                 f"others: {type(agent).__name__} replies to your policy, which an environment "
                 'cannot see; use simulate(engine="env") with a learner that has a `policy`'
             )
     check_rules(game, assigned)
-    return assigned
+    return {
+        name: agent.for_player(game.player(name)) if isinstance(agent, Rule) else agent
+        for name, agent in assigned.items()
+    }
 
 
 def check_rules(game: Game, assigned: Mapping[str, Any]) -> None:
@@ -50,8 +53,8 @@ def check_rules(game: Game, assigned: Mapping[str, Any]) -> None:
     for role, rule in rules.items():
         check_feedback(game, type(rule).__name__, rule.feedback)
         for player in game.players[role]:
-            rule.check(player)
-    replying = [type(rule).__name__ for rule in rules.values() if rule.feedback == "values"]
+            in_force(rule, player)
+    replying = [type(rule).__name__ for rule in rules.values() if rule.replies()]
     if len(replying) > 1:
         raise InputError(
             f"agents: {replying[0]} replies to the other player's policy, so only one role can "

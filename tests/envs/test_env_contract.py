@@ -22,7 +22,8 @@ def transcript(env, seed, episodes):
     for episode in range(episodes):
         env.reset(seed=None if episode else seed)
         for agent in env.agent_iter():
-            observation, reward, done, _, _ = env.last()
+            observation, reward, *ends, _ = env.last()
+            done = any(ends)
             seen.append((agent, observation, reward))
             env.step(None if done else np.array(choices.integers(env.action_space(agent).n)))
     return seen
@@ -70,7 +71,7 @@ def test_illegal_and_untimely_actions_are_refused(game):
     for action in (-1, env.action_space(mover).n, 0.5, None, "0", [0, 1], {mover: 0}):
         with pytest.raises(lg.InputError, match=f"{mover}'s turn"):
             env.step(action)
-    while not env.last()[2]:
+    while not any(env.last()[2:4]):
         env.step(0)
     with pytest.raises(lg.InputError, match="episode is over"):
         env.step(0)
@@ -80,10 +81,27 @@ def test_illegal_and_untimely_actions_are_refused(game):
         env.step(0)
 
 
+@pytest.mark.parametrize("who", [slice(None), slice(-1, None)], ids=["all", "the last"])
+def test_it_ends_when_a_wrapper_sets_truncations(game, who):
+    env = make(game, max_cycles=50)
+    env.reset(seed=0)
+    env.step(0)
+    for agent in env.agents[who]:
+        env.truncations[agent] = True
+    ended = []
+    for agent in env.agent_iter(max_iter=1_000):
+        _, _, terminated, truncated, _ = env.last()
+        assert not terminated
+        ended += [agent] * truncated
+        env.step(None if truncated else 1)
+    assert sorted(ended) == sorted(env.possible_agents)
+    assert not env.agents
+
+
 def test_it_renders_as_text(game):
     env = lg.GameEnv(game, render_mode="ansi")
     env.reset(seed=0)
     assert f"{env.agent_selection} to move" in env.render()
-    while not env.last()[2]:
+    while not any(env.last()[2:4]):
         env.step(0)
     assert " gets " in env.render()

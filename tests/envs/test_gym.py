@@ -2,12 +2,14 @@
 
 import copy
 import warnings
+from functools import partial
 
 import numpy as np
 import pytest
 from catalogue import GAMES, RING
-from gymnasium.utils.env_checker import check_env
-from gymnasium.vector import AutoresetMode
+from catalogue.stateful import Pond
+from gymnasium.utils.env_checker import check_env, data_equivalence
+from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
 import learngames as lg
@@ -15,6 +17,7 @@ import learngames as lg
 QUICK = lg.SoftmaxQ(temperature=0.5, decay=1e-2)
 FORGETFUL = lg.ErevRoth(strength=1, forgetting=0.01, rescale=True)
 SEATS = [(name, role) for name, game in GAMES.items() for role in game.roles]
+FARSIGHTED = lg.EpsilonGreedyQ(discount=0.9, decay=1e-2)
 TAKE, PASS = [1, 0], [0, 1]
 
 
@@ -145,21 +148,25 @@ def skewed(player):
 
 
 @pytest.mark.parametrize(
-    ("game", "role", "others", "mode"),
+    ("game", "role", "others", "mode", "rounds"),
     [
-        (lg.CheapTalk(noise=0.2), "sender", QUICK, AutoresetMode.SAME_STEP),
-        (lg.CheapTalk(), "receiver", skewed(lg.CheapTalk().player("sender")), "NextStep"),
-        (lg.Centipede(), "second", FORGETFUL, AutoresetMode.SAME_STEP),
-        (lg.Centipede(), "first", [0.2, 0.8], AutoresetMode.NEXT_STEP),
-        (lg.Market(n_buyers=3), "buyer", QUICK, AutoresetMode.SAME_STEP),
-        (lg.Market(n_buyers=2, strategy_method=True), "seller", lg.EWA(), "SameStep"),
+        (lg.CheapTalk(noise=0.2), "sender", QUICK, AutoresetMode.SAME_STEP, 1),
+        (lg.CheapTalk(), "receiver", skewed(lg.CheapTalk().player("sender")), "NextStep", 1),
+        (lg.Centipede(), "second", FORGETFUL, AutoresetMode.SAME_STEP, 2),
+        (lg.Centipede(), "first", [0.2, 0.8], AutoresetMode.NEXT_STEP, 3),
+        (lg.Market(n_buyers=3), "buyer", QUICK, AutoresetMode.SAME_STEP, 1),
+        (lg.Market(n_buyers=2, strategy_method=True), "seller", lg.EWA(), "NextStep", 1),
+        (lg.Pricing(n_firms=3, n_prices=3), "firm", FARSIGHTED, "SameStep", 4),
+        (Pond(memory=1), "fisher", FARSIGHTED, "NextStep", 3),
+        (Pond(), "fisher", lg.EWA(), "SameStep", 1),
     ],
 )
-def test_each_copy_of_the_vector_env_is_a_single_env(game, role, others, mode):
+def test_each_copy_of_the_vector_env_is_a_single_env(game, role, others, mode, rounds):
     count, member = 19, min(1, game.members[role] - 1)
-    envs = lg.gym_vector_env(game, role, others, count, member=member, autoreset_mode=mode)
+    options = {"member": member, "rounds": rounds}
+    envs = lg.gym_vector_env(game, role, others, count, autoreset_mode=mode, **options)
     same_step = envs.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP
-    singles = [lg.gym_env(game, role, others, member=member) for _ in range(count)]
+    singles = [lg.gym_env(game, role, others, **options) for _ in range(count)]
     envs.action_space.seed(0)
     for seed in (3, 4):  # the second reset comes in mid-round, and keeps the learners
         firsts = [env.reset(seed=seed, options={"run": i})[0] for i, env in enumerate(singles)]
@@ -167,20 +174,16 @@ def test_each_copy_of_the_vector_env_is_a_single_env(game, role, others, mode):
         over = np.zeros(count, bool)
         for _ in range(25):
             actions = envs.action_space.sample()
-            observations, payoffs, ended, truncated, infos = envs.step(actions)
+            observations, payoffs, *ends, infos = envs.step(actions)
             assert observations in envs.observation_space
-            assert not truncated.any()
             for i, env in enumerate(singles):
-                step = (env.reset()[0], 0, False) if over[i] else env.step(actions[i])[:3]
-                if same_step and step[2]:
-                    assert infos["final_obs"][i] == step[0]
+                step = (env.reset()[0], 0, False, False) if over[i] else env.step(actions[i])[:4]
+                final = infos["final_obs"][i] if infos else None
+                assert final == (step[0] if same_step and any(step[2:]) else None)
+                if final is not None:
                     step = env.reset()[0], *step[1:]
-                assert (observations[i], payoffs[i], ended[i]) == step
-            over = ended & (not same_step)
-        # Partners learn from a round without our move when a single env resets, but here at a step.
-        envs.step(np.zeros(count, int))
-        for i in np.flatnonzero(~over):
-            singles[i].step(0)
+                assert (observations[i], payoffs[i], ends[0][i], ends[1][i]) == step
+            over = (ends[0] | ends[1]) & (not same_step)
     for other, policies in envs.policies.items():
         np.testing.assert_array_equal(policies, [env.policies[other] for env in singles])
 
@@ -196,6 +199,68 @@ def test_vector_wrappers_count_every_episode():
         observations, payoffs, *_ = envs.step(2 * observations["observation"].argmax(axis=1))
         assert not payoffs.any()
     assert envs.episode_count == 600
+
+
+@pytest.mark.parametrize("one_hot", [False, True])
+def test_final_observations_are_those_of_gymnasiums_vector_env(one_hot):
+    single = partial(lg.gym_env, lg.Centipede(), "first", PASS, one_hot=one_hot)
+    theirs = SyncVectorEnv([single] * 3, autoreset_mode=AutoresetMode.SAME_STEP)
+    ours = lg.gym_vector_env(lg.Centipede(), "first", PASS, 3, one_hot=one_hot)
+    ours.reset(seed=0)
+    theirs.reset(seed=0)
+    for actions in ([1, 1, 1], [0, 1, 0], [0, 0, 1]):
+        assert data_equivalence(ours.step(actions), theirs.step(np.array(actions)), exact=True)
+
+
+def test_a_list_of_seeds_gives_each_copy_its_own():
+    game, seeds = lg.CheapTalk(), [7, 3, 7]
+    envs = lg.gym_vector_env(game, "receiver", QUICK, 3)
+    singles = [lg.gym_env(game, "receiver", QUICK) for _ in seeds]
+    for given in (seeds, [None, 5, None]):
+        expected = [env.reset(seed=seed)[0] for env, seed in zip(singles, given, strict=True)]
+        seen = envs.reset(seed=given)[0]
+        for _ in range(20):
+            assert seen.tolist() == expected
+            seen, payoffs, *_ = envs.step(seen)
+            assert payoffs.tolist() == [
+                e.step(a)[1] for e, a in zip(singles, expected, strict=True)
+            ]
+            expected = [env.reset()[0] for env in singles]
+    for bad in ([1, 2], [1, 2, -1], "123"):
+        with pytest.raises(lg.InputError, match="seed"):
+            envs.reset(seed=bad)
+
+
+def test_each_copy_can_meet_a_table_of_its_own():
+    senders = np.eye(6)[[[4] * 6, [1] * 6, [5] * 6]]
+    envs = lg.gym_vector_env(lg.CheapTalk(), "receiver", senders, 3)
+    assert envs.reset(seed=0)[0].tolist() == [4, 1, 5]
+    single = lg.gym_env(lg.CheapTalk(), "receiver", senders)
+    assert single.reset(seed=0, options={"run": 1})[0] == 1
+    with pytest.raises(lg.InputError, match="tables for 3 runs"):
+        lg.gym_vector_env(lg.CheapTalk(), "receiver", senders, 4).reset(seed=0)
+
+
+class Babbler:
+    def __init__(self, player, rng):
+        self.rng = rng
+
+    def act(self, observation):
+        return self.rng.integers(6)
+
+    def learn(self, payoff):
+        pass
+
+
+@pytest.mark.parametrize("seed", [None, 0])
+@pytest.mark.parametrize("sender", [np.eye(6), np.full(6, 1 / 6), Babbler])
+def test_copies_meet_the_same_moves_only_if_there_was_a_seed(sender, seed):
+    def heard(env):
+        return [(env.step(0), env.reset()[0])[1] for _ in range(30)]
+
+    env = lg.gym_env(lg.CheapTalk(), "receiver", sender)
+    env.reset(seed=seed)
+    assert (heard(copy.deepcopy(env)) == heard(copy.deepcopy(env))) == (seed is not None)
 
 
 def test_the_vector_env_refuses_bad_input():

@@ -3,11 +3,13 @@ import pettingzoo
 import pytest
 from catalogue import GAMES
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test
+from pettingzoo.utils import aec_to_parallel
 
 import learngames as lg
 
 DILEMMA = [[3, 0], [5, 1]], [[3, 5], [0, 1]]
 SIMULTANEOUS = {name: game for name, game in GAMES.items() if game.simultaneous}
+SIMULTANEOUS["population"] = lg.MatrixGame(*DILEMMA, population=3)
 SIMULTANEOUS["graph"] = lg.MatrixGame(*DILEMMA, edges=[(0, 0), (1, 0), (1, 1)])
 
 
@@ -25,7 +27,7 @@ def test_pettingzoo_accepts_it(game, one_hot):
 
 @pytest.mark.parametrize("game", SIMULTANEOUS.values(), ids=SIMULTANEOUS)
 def test_it_pays_what_the_aec_env_pays(game):
-    parallel, aec = lg.ParallelGameEnv(game, rounds=20), lg.GameEnv(game)
+    parallel, aec = lg.ParallelGameEnv(game, rounds=20), lg.GameEnv(game, rounds=1)
     parallel.reset(seed=1)
     rng = np.random.default_rng(0)
     for period in range(20):
@@ -34,11 +36,23 @@ def test_it_pays_what_the_aec_env_pays(game):
         paid = dict.fromkeys(actions, 0.0)
         for agent in aec.agent_iter():
             paid[agent] += aec.last()[1]
-            aec.step(None if aec.last()[2] else actions[agent])
-        _, rewards, ended, _, _ = parallel.step(actions)
+            aec.step(None if any(aec.last()[2:4]) else actions[agent])
+        _, rewards, *ends, _ = parallel.step(actions)
+        ended = ends[game.state_count > 1]
         assert rewards == paid
         assert set(ended.values()) == {period == 19}
     assert not parallel.agents
+
+
+@pytest.mark.parametrize("name", sorted(SIMULTANEOUS.keys() - {"graph"}))
+def test_pettingzoos_conversion_gives_the_parallel_env(name):
+    ours = lg.ParallelGameEnv(SIMULTANEOUS[name], rounds=5)
+    theirs, rng = aec_to_parallel(lg.GameEnv(ours.game, rounds=5)), np.random.default_rng(0)
+    assert ours.reset(seed=1) == theirs.reset(seed=1)
+    while ours.agents:
+        actions = {a: rng.integers(ours.action_space(a).n) for a in ours.agents}
+        assert ours.step(actions) == theirs.step(actions)
+    assert not theirs.agents
 
 
 def test_a_refused_step_changes_nothing():

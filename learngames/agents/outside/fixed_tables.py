@@ -1,10 +1,11 @@
 """Fixed policies that differ between members or between runs."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from typing import Any, Self, override
+from typing import Annotated, Any, Self, override
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import AfterValidator
 
 from learngames.agents.rule import Rule, Uniforms
 from learngames.agents.tracing.outcome import Outcome
@@ -20,7 +21,9 @@ class FixedTables(Rule):
     run serves for all.
     """
 
-    tables: dict[str, Any]
+    name = "fixed-tables"
+
+    tables: dict[str, Annotated[Any, AfterValidator(lambda table: np.asarray(table, float))]]
 
     @classmethod
     def of(cls, tables: NDArray[np.float64], players: Sequence[Player]) -> Self:
@@ -31,6 +34,7 @@ class FixedTables(Rule):
     def runs(self) -> int:
         return len(next(iter(self.tables.values())))
 
+    @override
     def for_runs(self, runs: range) -> Self:
         if self.runs == 1:
             return self

@@ -96,6 +96,10 @@ class Guest:
             self.learner.learn(*feedback)
 
     @property
+    def shows_policy(self) -> bool:
+        return getattr(self.learner, "policy", None) is not None
+
+    @property
     def policy(self) -> NDArray[np.float64]:
         shown = getattr(self.learner, "policy", None)
         if shown is None:
@@ -107,7 +111,7 @@ class Guest:
 
     def check_policy(self, needed_each_round: bool) -> None:
         """Refuse now what would fail only once the run is over."""
-        if getattr(self.learner, "policy", None) is not None:
+        if self.shows_policy:
             self.weights()
         elif needed_each_round:
             raise InputError(
@@ -123,9 +127,11 @@ class Guest:
         with _global_streams_kept():
             for observation, row in enumerate(counts):
                 for _ in range(ESTIMATE_COPIES):
-                    stand_in = independent_copy(self.learner, rng)
+                    duplicate = independent_copy(self.learner, rng)
                     for _ in range(ESTIMATE_ACTIONS_A_COPY):
-                        row[legal_action(stand_in.act(observation), self.player)] += 1
+                        row[
+                            legal_action(duplicate.act(observation), self.player.name, len(row))
+                        ] += 1
         return counts / counts.sum(axis=1, keepdims=True)
 
 

@@ -4,7 +4,6 @@ import operator
 from typing import Any, Protocol, runtime_checkable
 
 from learngames.errors import InputError
-from learngames.player import Player
 
 
 @runtime_checkable
@@ -18,6 +17,9 @@ class Learner(Protocol):
         Without it, the policy is estimated from the actions of copies of the learner.
     ``feedback = "forgone"``
         `learn` then also gets what each action would have paid, if all move at once.
+
+    If `learn` has a parameter ``next_observation``, it gets the observation of the next round in a
+    game with a state, and None in any other.
 
     Examples
     --------
@@ -40,13 +42,13 @@ class Learner(Protocol):
         """Take the payoff of the moves made since the last call, of which there is at least one."""
 
 
-def legal_action(action: Any, player: Player) -> int:
+def legal_action(action: Any, name: str, actions: int) -> int:
     try:
-        if 0 <= (answer := operator.index(action)) < player.actions:
+        if 0 <= (answer := operator.index(action)) < actions:
             return answer
     except TypeError:
         pass
     raise InputError(
-        f"it is {player.name}'s turn, and its action should be a whole number from 0 to "
-        f"{player.actions - 1} (got {action!r})"
+        f"it is {name}'s turn, and its action should be a whole number from 0 to "
+        f"{actions - 1} (got {action!r})"
     )

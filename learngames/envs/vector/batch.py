@@ -1,7 +1,7 @@
 """The memory of many paused matches, as NumPy arrays."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, override
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,15 +11,15 @@ from learngames.agents.rule import Rule, given_table
 from learngames.agents.tracing.calls import bad_weights
 from learngames.agents.tracing.compiled_rule import to_policy
 from learngames.agents.tracing.traced_role import start_role
-from learngames.envs.vector.paused_match import ENDED, PLAY, WEIGH, PausedMatch, stream_field
+from learngames.envs.vector.paused_match import ENDED, PLAY, WEIGH, PausedMatch
 from learngames.errors import InputError
 from learngames.games.core.game import Game
 from learngames.player import Player
 from learngames.simd.compiler import Executable, jit, run_task
-from learngames.simd.streams import first_states
 
 MAX_BYTES = 2**32
 _GROUPS_AT_ONCE = 4
+_SEEDED_BYTES = 2**24
 
 
 class Batch:
@@ -38,34 +38,52 @@ class Batch:
         self._executable = Executable(self._match.program)
         self._shared = np.append(self._match.shared.contents(game), 0)
         self._work = layout.blocks(self._groups)
-        self._actions = np.zeros(self._groups * layout.width, np.int32)
+        # Views with the axes (groups, lanes, rows, columns).
+        self._fields = {name: layout.view(self._work, name) for name in layout.fields}
+        self._lanes = np.zeros(self._groups * layout.width, np.int32)
 
-    def seed(self, seed: int, first_run: int, keep_learners: bool) -> None:
-        """Give the copies the random streams, and the fresh learners, of successive runs."""
-        runs = range(first_run, first_run + len(self._actions))
-        records = self._layout.records(len(runs))
-        self._layout.fill(records, self._game)
-        for role in self._match.learners:
-            start_role(records, role, self._others[role], self._game.players[role], seed, runs)
-        for name in self._match.streams:
-            records[stream_field(name)][:, 0] = first_states(seed, runs, name)
-        for name in self._layout.fields:
-            if name.endswith(" streams") or not keep_learners:
-                self._write(name, records[name])
+    def seed(self, copies: range, seed: int, first_run: int, keep_learners: bool) -> None:
+        """Give these copies the random streams, and the fresh learners, of successive runs."""
+        layout, players = self._layout, self._game.players
+        names = [n for n in layout.fields if not keep_learners or _comes_from_seed(n)]
+        at_once = max(1, _SEEDED_BYTES * layout.width // layout.block_size)
+        for done in range(0, len(copies), at_once):  # or the records would double the memory
+            part = copies[done : done + at_once]
+            runs = range(first_run + done, first_run + done + len(part))
+            records = layout.records(len(part))
+            layout.fill(records, self._game)
+            self._match.nature.start(records, seed, runs)
+            for role in self._match.learners:
+                start_role(records, role, self._others[role], players[role], seed, runs)
+            lanes = np.arange(part.start, part.stop)
+            if part[-1] == self._count - 1:  # the spare lanes of the last group repeat this copy
+                lanes = np.arange(part[0], len(self._lanes))
+                records = records[np.minimum(lanes, part[-1]) - part[0]]
+            for name in names:
+                self._fields[name][np.divmod(lanes, layout.width)] = records[name]
 
-    def abandon(self) -> None:
-        """Drop the matches under way. Nobody learns from them."""
-        self._field("waiting")[:] = ENDED
+    def restart(self) -> None:
+        """Drop the matches under way, from which nobody learns, and go to the player's move."""
+        self._fields["waiting"][:] = ENDED
+        self.hold(np.zeros(self._count, bool))
+        if self._game.state_count > 1:
+            seen = self._game.observation(self._match.seat, self._fields["state"])
+            self._fields["observation"][:] = seen
+        self.start_matches()
 
-    def advance(self, actions: NDArray[Any] | None = None) -> None:
-        """Play each match on to the player's next move or to its end, or start one if it ended."""
-        if actions is not None:
-            self._actions[: self._count] = actions
-            self._write("action", self._actions)
-        self._run(PLAY, actions is not None)
-        for role, rule in self._others.items():
-            if f"{role} faults" in self._layout.fields and self._read(f"{role} faults", bool).any():
-                raise bad_weights(rule)
+    def hold(self, copies: NDArray[np.bool]) -> None:
+        """Let these copies, whose matches have ended, start no other until they are let go."""
+        self._write("held", copies)
+
+    def start_matches(self) -> None:
+        """Where a match has ended, play the next one up to the player's first move."""
+        if not self._game.simultaneous:
+            self._pass(answers=False)
+
+    def advance(self, actions: NDArray[Any]) -> None:
+        """Play each match on to the player's next move or to its end."""
+        self._write("action", actions)
+        self._pass(answers=True)
 
     def observations(self) -> NDArray[np.int64]:
         return self._read("observation", np.int64).ravel()
@@ -85,24 +103,34 @@ class Batch:
         self._run(WEIGH, False)
         return to_policy(self._read(f"{role} weights", np.float64).reshape(shape), rule)
 
+    def _pass(self, answers: bool) -> None:
+        self._run(PLAY, answers)
+        if "mistake" in self._fields:
+            self._game.script.report(self._read("mistake", int))
+        for role, rule in self._others.items():
+            if f"{role} faults" in self._fields and self._fields[f"{role} faults"].any():
+                raise bad_weights(rule)
+
     def _run(self, task: int, flag: bool) -> None:
         address = self._executable.address
         _run_in_parts(address, self._work, self._shared, self._groups, task, int(flag))
 
     def _read(self, name: str, dtype: Any) -> NDArray[Any]:
-        copy = self._field(name).astype(dtype, order="C")
+        copy = self._fields[name].astype(dtype, order="C")
         return copy.reshape(-1, *copy.shape[2:])[: self._count]
 
     def _write(self, name: str, values: NDArray[Any]) -> None:
-        field = self._field(name)
-        field[:] = values.reshape(field.shape)
+        """One number for each copy. The spare lanes repeat the last, so they make no new fault."""
+        self._lanes[: self._count], self._lanes[self._count :] = values, values[-1]
+        self._fields[name][:] = self._lanes.reshape(self._fields[name].shape)
 
-    def _field(self, name: str) -> NDArray[Any]:
-        """A view with the axes (groups, lanes, rows, columns)."""
-        return self._layout.view(self._work, name)
-
+    @override
     def __getstate__(self) -> Any:
         raise TypeError("a vector environment cannot be copied or pickled: make another")
+
+
+def _comes_from_seed(field: str) -> bool:
+    return field == "state" or field.startswith("chance ") or field.endswith(" streams")
 
 
 @jit

@@ -1,6 +1,7 @@
 """Many copies of `gym_env` as one compiled Gymnasium vector environment."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, override
 
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
@@ -8,7 +9,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from learngames.agents.outside.guest import Outside
-from learngames.envs.checks import NOT_MADE, NOT_STARTED, count_of, seed_and_run
+from learngames.envs.checks import NOT_MADE, NOT_STARTED, count_of, rounds_of, seed_and_run
 from learngames.envs.encoding import Encoding, single_agent_shape
 from learngames.envs.roles import assign_others
 from learngames.envs.vector.batch import Batch
@@ -26,6 +27,7 @@ def gym_vector_env(
     num_envs: int = 1,
     *,
     member: int = 0,
+    rounds: int | None = None,
     one_hot: bool = False,
     autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
 ) -> GymVectorEnv:
@@ -33,8 +35,12 @@ def gym_vector_env(
 
     Parameters
     ----------
+    game, role, member, rounds, one_hot
+        As in `gym_env`.
     others
         Rules or tables. Each copy has learners of its own, which go on learning.
+    num_envs
+        How many copies.
     autoreset_mode
         By default a step that ends an episode returns the first observation of the next, so every
         step counts. With ``AutoresetMode.NEXT_STEP`` the step after an end only resets.
@@ -48,7 +54,7 @@ def gym_vector_env(
     >>> float(payoffs.min()), int(terminated.sum())
     (0.0, 4096)
     """
-    return GymVectorEnv(game, role, others, num_envs, member, one_hot, autoreset_mode)
+    return GymVectorEnv(game, role, others, num_envs, member, rounds, one_hot, autoreset_mode)
 
 
 class GymVectorEnv(VectorEnv[Any, Any, Any]):
@@ -61,6 +67,7 @@ class GymVectorEnv(VectorEnv[Any, Any, Any]):
         others: Any,
         num_envs: int,
         member: int,
+        rounds: int | None,
         one_hot: bool,
         autoreset_mode: AutoresetMode | str,
     ) -> None:
@@ -77,7 +84,8 @@ class GymVectorEnv(VectorEnv[Any, Any, Any]):
         self.game, self.player = game, game.player(role, member)
         self.num_envs, self._role, self._member = count_of("num_envs", num_envs), role, member
         self._batch = Batch(game, self.player, self._assigned, self.num_envs)
-        encoding = Encoding(single_agent_shape(game, role), one_hot)
+        self.rounds, self._has_state = rounds_of(game, rounds), game.state_count > 1
+        self._encoding = encoding = Encoding(single_agent_shape(game, role), one_hot)
         self.single_observation_space = encoding.observation_space
         self.single_action_space, self._encode = encoding.action_space, encoding.encode
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -95,34 +103,70 @@ class GymVectorEnv(VectorEnv[Any, Any, Any]):
             tables[self._role] = np.delete(tables[self._role], self._member, axis=1)
         return {role: t[:, 0] if t.shape[1] == 1 else t for role, t in tables.items()}
 
+    @override
     def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
     ) -> tuple[Any, dict[str, Any]]:
-        """Start a round in every copy. Copy `i` has the random numbers of run `i` of `simulate`."""
+        """Start an episode in every copy.
+
+        With one seed, copy `i` has the random numbers of run `i` of `simulate`. With a list, it is
+        a `gym_env` that was reset with ``seed[i]``.
+        """
         if "reset_mask" in (options or ()):
             raise InputError("reset_mask is not offered: each copy resets itself when it ends")
-        if seed is not None or not self._started:
-            seed, run = seed_and_run(seed, options)
-            self._batch.seed(seed, run, keep_learners=self._started)
-        super().reset(seed=seed)
+        if "checkpoint" in (options or ()):
+            raise InputError(f"a vector environment takes no checkpoint: {_REMEDY}")
+        seedings = [
+            (copies, *seed_and_run(own, options))
+            for copies, own in self._seeds(seed)
+            if own is not None or not self._started
+        ]
+        for seeding in seedings:
+            self._batch.seed(*seeding, keep_learners=self._started)
+        super().reset(seed=seedings[0][1] if seedings else None)
         self._started = True
-        self._batch.abandon()
-        self._batch.advance()
+        self._played = np.zeros(self.num_envs, int)  # rounds of the episode
+        self._resting = np.zeros(self.num_envs, bool)  # the next step only resets these
+        self._batch.restart()
         return self._encode(self._batch.observations()), {}
 
+    @override
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         batch, infos = self._batch, {}
         batch.advance(self._legal(actions))
-        payoffs, ended = batch.payoffs(), batch.ended()
-        if self.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP and ended.any():
-            infos = {
-                "final_obs": self._encode(batch.observations()),
-                "_final_obs": ended.copy(),
-                "final_info": {},
-                "_final_info": ended.copy(),
-            }
-            batch.advance()
-        return self._encode(batch.observations()), payoffs, ended, np.zeros_like(ended), infos
+        payoffs, seen, ended = batch.payoffs(), batch.observations(), batch.ended()
+        same_step = self.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP
+        over = ended if same_step else ended & ~self._resting
+        if self.rounds > 1:
+            self._played += over
+            over = self._played == self.rounds
+            self._played[over] = 0
+        if not same_step:
+            self._resting = over.copy()
+            batch.hold(over)
+            ended = ended & ~over
+        elif over.any():
+            infos = {"final_obs": self._encoding.one_by_one(seen, over), "_final_obs": over.copy()}
+            infos |= {"final_info": {}, "_final_info": over.copy()}
+        if not self.game.simultaneous and ended.any():
+            batch.start_matches()
+            seen = batch.observations()
+        ends = (np.zeros_like(over), over) if self._has_state else (over, np.zeros_like(over))
+        return self._encode(seen), payoffs, *ends, infos
+
+    def _seeds(self, seed: Any) -> list[tuple[range, Any]]:
+        """Each seed with the copies that it is for."""
+        if not isinstance(seed, Sequence | np.ndarray) or isinstance(seed, str):
+            return [(range(self.num_envs), seed)]
+        if np.shape(seed) != (self.num_envs,):
+            raise InputError(
+                f"seed should be one whole number, or a list of {self.num_envs:,} with one for "
+                f"each copy (got shape {np.shape(seed)})"
+            )
+        return [(range(copy, copy + 1), own) for copy, own in enumerate(seed)]
 
     def _legal(self, given: Any) -> NDArray[Any]:
         if not self._started:

@@ -2,28 +2,27 @@
 
 Copies pause at different moves, so each pass goes through the whole match. It repeats the stored
 answers up to the move at which a copy is waiting, and draws new ones from there to the next pause.
+Where all move at once the player's action is known beforehand, so a pass is a whole match.
 """
 
 import itertools
 from collections.abc import Mapping
 from functools import partial
 
-import numpy as np
-
 from learngames.agents.fixed import FixedPolicy
 from learngames.agents.rule import Rule, given_table
 from learngames.agents.tracing.sampling import sample
 from learngames.agents.tracing.traced_role import TracedRole, Visit
+from learngames.envs.traced_match import TracedNature, forgone_row
 from learngames.games.core.game import Game
-from learngames.games.core.moves import Chance, Choice, Move, Pick, play_out, replay
+from learngames.games.core.moves import Choice, End, Move, Pick, play_out
 from learngames.ops import Value, where
 from learngames.player import Player
-from learngames.simd.lanes import BOOL, I32, as_lanes
+from learngames.simd.lanes import BOOL, F64, I32, as_lanes
 from learngames.simd.machine_code import native_width
 from learngames.simd.program import Program
 from learngames.simd.rows import Row
 from learngames.simd.shared import SharedArrays
-from learngames.simd.streams import Streams
 from learngames.simd.tables import Table
 
 PLAY, WEIGH = range(2)
@@ -34,28 +33,27 @@ class PausedMatch:
     """Task PLAY makes a pass, in which the field "action" answers the waiting move if `first` is 1.
 
     It leaves the fields "observation", "payoff" and "waiting": the number of the move, or `ENDED`,
-    in which case the next pass starts a new match. Task WEIGH writes each learning role's weights.
+    in which case the next pass starts a new match, unless the copy is "held". Task WEIGH writes
+    each learning role's weights.
     """
 
     def __init__(self, game: Game, player: Player, others: Mapping[str, Rule]) -> None:
         self.program = program = Program(native_width())
-        self.shared = SharedArrays(program, game)
-        self.streams: dict[str, Streams] = {}
-        self._game, self._player, self._others = game, player, others
+        self.shared, self.nature = SharedArrays(program, game), TracedNature(program, game)
+        self._game, self._others = game, others
         self._traced_game = game.traced(self.shared, lambda game: game)
         self._members = [m for role in game.roles.values() for m in range(role.seats)]
         self._seated = [
             game.player(*place) for place in zip(game.seats, self._members, strict=True)
         ]
+        self.seat = self._seated.index(player)
         self.learners = {
             role: TracedRole(program, role, rule, game.players[role], partial(self._source, role))
             for role, rule in others.items()
             if not isinstance(rule, FixedPolicy)
         }
-        self._fields = {
-            name: Table(program, name, I32)
-            for name in ("action", "observation", "waiting", "finished")
-        }
+        names = "action", "observation", "waiting", "held", "state", "finished"
+        self._fields = {name: Table(program, name, I32) for name in names}
         with program.task(PLAY):
             self._trace_pass()
         with program.task(WEIGH):
@@ -68,40 +66,51 @@ class PausedMatch:
     def _trace_pass(self) -> None:
         fields, self._numbers = self._fields, itertools.count()
         self._waiting, self._finished = fields["waiting"].get(), fields["finished"].get()
-        self._going = as_lanes(self.program, True, BOOL)  # not paused so far in this pass
-        self._idle = self._going  # the player has had no move in this match
+        self._going = fields["held"].get() == 0  # and not paused so far in this pass
+        self._idle = as_lanes(self.program, True, BOOL)  # the player has had no move in this match
         self._history: list[Value] = []
         self._moves: list[tuple[Choice, Value]] = []
         fields["waiting"].set(ENDED)
-        payoffs = play_out(self._traced_game.match(self._members), self._answer).payoffs
-        # A player who did not get to move is asked once at the end, so that no episode is empty.
-        own_seat = self._seated.index(self._player)
-        self._ask(Choice(own_seat, self._player.observations, self._idle), next(self._numbers))
-        payoff = Table(self.program, "payoff", np.dtype(float))
-        payoff.set(where(self._going, payoffs[own_seat], 0.0))
+        state = fields["state"].get() if self._game.state_count > 1 else 0
+        self._match = partial(self._traced_game.match, self._members, state)
+        end = play_out(self._match(), self._answer)
+        self._just_ended = self._going
+        if not self._game.simultaneous:
+            # A player who did not get to move is asked once at the end, so no episode is empty.
+            nothing, number = self._seated[self.seat].observations, next(self._numbers)
+            self._just_ended = self._going & (self._waiting < number)
+            self._ask(Choice(self.seat, nothing, self._idle), number)
+        Table(self.program, "payoff", F64).set(where(self._going, end.payoffs[self.seat], 0.0))
+        if self._game.state_count > 1:
+            fields["state"].set(state := where(self._going, end.state, state))
+            fields["observation"].set(self._traced_game.observation(self.seat, state))
+        elif self._game.simultaneous:
+            fields["observation"].set(0)
         for move, action in self._moves:
-            self._learn(move, action, payoffs[move.seat])
-        fields["finished"].set(self._finished + self._going)
+            self._learn(move, action, end)
+        fields["finished"].set(self._finished + self._just_ended)
 
     def _answer(self, move: Move) -> Value:
         self.program.next_stage()
-        number, stored = next(self._numbers), Table(self.program, None, I32)
-        is_new = self._going & (self._waiting < number)
-        if isinstance(move, Chance):
-            entry = move.outcome(self._draw(move.name, is_new), self._game.thresholds[move.name])
-        elif isinstance(move, Pick):
-            entry = self._draw(move.name, is_new)
-        elif self._seated[move.seat] == self._player:
-            entry, is_new = self._fields["action"].get(), self._ask(move, number)
-            self._idle = where(move.reached, False, self._idle)
-        else:
+        number, pauses = next(self._numbers), not self._game.simultaneous
+        is_new = self._going & (self._waiting < number) if pauses else self._going
+        if not isinstance(move, Choice):
+            entry = self.nature.entry(move, is_new)
+        elif move.seat != self.seat:
             is_new = is_new & move.reached
             entry = self._choose(move, is_new)
-        # After a pause every answer is 0, which keeps the game's indices in range.
-        entry = where(is_new, entry, where(self._waiting > number, stored.get(), 0))
-        stored.set(entry)
+        else:
+            entry = self._fields["action"].get()
+            if pauses:
+                is_new = self._ask(move, number)
+                self._idle = where(move.reached, False, self._idle)
+        if pauses:
+            # After a pause every answer is 0, which keeps the game's indices in range.
+            stored = Table(self.program, None, I32)
+            entry = where(is_new, entry, where(self._waiting > number, stored.get(), 0))
+            stored.set(entry)
         self._history.append(entry)
-        if isinstance(move, Choice) and self._seated[move.seat] != self._player:
+        if isinstance(move, Choice) and move.seat != self.seat:
             self._moves.append((move, entry))
         return move.outcome(entry) if isinstance(move, Pick) else entry
 
@@ -123,28 +132,19 @@ class PausedMatch:
         # All copies share one table, where learners need one each.
         table = self.shared.lookup(lambda _: given_table("table", rule.table, player))
         row = Row(self.program, player.actions, lambda action: table[move.sees, action])
-        return sample(row, lambda: self._draw(player.name, wanted))
+        return sample(row, lambda: self.nature.draw(player.name, wanted))
 
-    def _learn(self, move: Choice, action: Value, payoff: Value) -> None:
-        def forgone(other_action: Value) -> Value:
-            play = self._traced_game.match(self._members)
-            return replay(play, self._history, move.seat, other_action)
-
-        if learners := self.learners.get(self._game.seats[move.seat]):
-            self.program.next_stage()
-            row = learners.row(self._members[move.seat], move.sees)
-            visit = Visit(
-                row, *learners.read(row, self._finished), action, self._going & move.reached
-            )
-            actions = learners.player.actions
-            learners.learn(
-                visit, payoff, self._finished + 1, lambda: Row(self.program, actions, forgone)
-            )
-
-    def _draw(self, name: str, wanted: Value) -> Value:
-        streams = self.streams.setdefault(name, Streams(self.program, stream_field(name)))
-        return streams.draw(0, wanted)
-
-
-def stream_field(name: str) -> str:
-    return f"({name}) streams"
+    def _learn(self, move: Choice, action: Value, end: End) -> None:
+        seat, role = move.seat, self._game.seats[move.seat]
+        if not (learners := self.learners.get(role)):
+            return
+        self.program.next_stage()
+        row, ahead = learners.row(self._members[seat], move.sees), None
+        reached = self._just_ended & move.reached
+        visit = Visit(row, *learners.read(row, self._finished), action, reached)
+        if self._others[role].foresight:
+            seen = self._traced_game.observation(seat, end.state)
+            ahead = learners.read(learners.row(self._members[seat], seen), self._finished)[1]
+        actions = learners.player.actions
+        forgone = partial(forgone_row, self.program, self._match, self._history, seat, actions)
+        learners.learn(visit, end.payoffs[seat], self._finished + 1, forgone, ahead)
