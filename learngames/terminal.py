@@ -20,10 +20,10 @@ def say(message: str) -> None:
     console(stderr=True).print(message, soft_wrap=True)
 
 
-def print_table(title: str, frame: pd.DataFrame) -> None:
+def print_table(title: str, table: pd.DataFrame | str) -> None:
     """Print every row and column in full, however narrow the terminal."""
     console().print(printable(title), style="bold", soft_wrap=True)
-    print(table_text(frame), end="\n\n")
+    print(table if isinstance(table, str) else table_text(table), end="\n\n")
 
 
 def table_text(frame: pd.DataFrame, numbers: Collection[Any] = ()) -> str:

@@ -3,6 +3,7 @@ from .cheap_talk import plot_distribution as plot_distribution
 from .cheap_talk import plot_mean_by_bias as plot_mean_by_bias
 from .cheap_talk import plot_modal_information as plot_modal_information
 from .choices import plot_choice_frequencies as plot_choice_frequencies
+from .heatmap import plot_cross_play as plot_cross_play
 from .heatmap import plot_heatmap as plot_heatmap
 from .means import plot_learning_curve as plot_learning_curve
 from .means import plot_means as plot_means
@@ -10,3 +11,4 @@ from .phase import plot_phase_portrait as plot_phase_portrait
 from .policies import plot_language as plot_language
 from .policies import plot_policy as plot_policy
 from .style import new_figure as new_figure
+from .values import plot_values as plot_values

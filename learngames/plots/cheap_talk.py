@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,12 +15,11 @@ from learngames.analysis.signalling.modal import modal_policy
 from learngames.errors import InputError, unknown
 from learngames.games.cheap_talk import CheapTalk
 from learngames.plots.labels import label
-from learngames.plots.style import BLUE, INK, PALE_GREY, SHADES, axes_or_new
+from learngames.plots.style import BLUE, INK, PALE_GREY, SHADES, add_legend, axes_or_new
 from learngames.results.result import Result
 from learngames.results.sweep import Sweep
 
 type Results = Sweep | Iterable[Result]
-Summary = TypeVar("Summary")
 
 BINS = 100
 OPTIMAL = "#F4807C"  # a red that is pale enough for blue dots to show on it
@@ -65,7 +64,8 @@ def plot_distribution(
     biases, values, shares = _binned(samples)
     norm = PowerNorm(0.5, vmin=0, vmax=1)
     ax.scatter(biases, values, c=shares, s=6, cmap=SHARES, norm=norm, linewidths=0, zorder=3)
-    ax.plot([], [], "o", color=SHADES(0.85), markersize=3, label="runs")
+    ax.plot([], [], "o", color=SHADES(0.85), markersize=3, label="runs (darker is commoner)")
+    add_legend(ax)
     return ax
 
 
@@ -75,6 +75,7 @@ def plot_mean_by_bias(results: Results, metric: str, ax: Axes | None = None) -> 
     ax = axes_or_new(ax)
     _draw_theory(ax, game, list(means), metric)
     ax.plot(list(means), list(means.values()), ".-", color=BLUE, lw=1, ms=2.5, label="mean of runs")
+    add_legend(ax)
     return ax
 
 
@@ -93,6 +94,7 @@ def plot_modal_information(results: Results, ax: Axes | None = None) -> Axes:
     ax.plot(
         list(modal), list(modal.values()), "o", color=SHADES(0.85), ms=2.2, label="modal policy"
     )
+    add_legend(ax)
     return ax
 
 
@@ -105,6 +107,7 @@ def plot_benchmarks(
     """The optimal and babbling equilibria over a range of biases, to draw your own results on."""
     ax = axes_or_new(ax)
     _draw_theory(ax, game, list(biases), metric)
+    add_legend(ax)
     return ax
 
 
@@ -155,9 +158,10 @@ def _binned(samples: dict[float, NDArray[np.float64]]) -> NDArray[np.float64]:
 def _draw_theory(ax: Axes, game: CheapTalk, biases: list[float], metric: str) -> list[_Theory]:
     theory = _theory(game.replace(noise=0, bias=0, population=None, edges=None), tuple(biases))
     grid = [at.bias for at in theory]
-    for blocks in (game.n_states, 1):
-        band = [len(at.actions) == blocks for at in theory]
-        ax.fill_between(grid, 0, 1, band, color=PALE_GREY, lw=0, transform=ax.get_xaxis_transform())
+    band = [len(at.actions) in (game.n_states, 1) for at in theory]
+    style: dict[str, Any] = {"color": PALE_GREY, "lw": 0, "transform": ax.get_xaxis_transform()}
+    if any(band):
+        ax.fill_between(grid, 0, 1, band, label="optimum reveals all, or nothing", **style)
     if metric in theory[0].optimal:
         noiseless = ", noiseless" if game.noise else ""
         optimal = _with_gaps(

@@ -1,4 +1,4 @@
-"""A metric over two swept parameters."""
+"""A metric over two swept parameters, or over pairs of runs."""
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from learngames.errors import InputError
 from learngames.plots.labels import label, name_ticks, pooled_over
 from learngames.plots.means import is_number, table_of
-from learngames.plots.style import INK, axes_or_new, colour_bar
+from learngames.plots.style import INK, axes_or_new, colour_bar, literal
 from learngames.results.summary import summarise, varied_columns
 from learngames.results.sweep import Sweep
 
@@ -53,13 +53,36 @@ def plot_heatmap(
         axis.set_label_text(label(key))
     grid = np.full([codes.max() + 1 for codes in places], np.nan)
     grid[*places] = means
-    draw_grid(grid.T, label(metric), ax)
+    _draw_grid(grid.T, label(metric), ax)
     if pooled := pooled_over(table, keys):
         ax.set_title(pooled)
     return ax
 
 
-def draw_grid(grid: NDArray[np.float64], name: str, ax: Axes) -> None:
+def plot_cross_play(matrix: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """What `cross_play` returns, as a heat map with the first run at the top left.
+
+    Examples
+    --------
+    >>> import learngames as lg
+    >>> result = lg.simulate(lg.SenderReceiver.lewis(2), lg.ErevRoth(), runs=8, periods=500)
+    >>> plot_cross_play(lg.cross_play(result)).get_ylabel()
+    'run of sender'
+    """
+    if not isinstance(matrix, pd.DataFrame) or matrix.empty:
+        raise InputError(
+            "matrix should be what cross_play returns, or some of its rows and columns"
+        )
+    ax = axes_or_new(ax)
+    _draw_grid(matrix.to_numpy(float), label(matrix.attrs.get("metric", "")), ax)
+    ax.invert_yaxis()
+    for axis, runs in ((ax.xaxis, matrix.columns), (ax.yaxis, matrix.index)):
+        name_ticks(axis, list(runs), MOST_WRITTEN)
+        axis.set_label_text(literal(runs.name or ""))
+    return ax
+
+
+def _draw_grid(grid: NDArray[np.float64], name: str, ax: Axes) -> None:
     """Colour a grid whose first row is at the bottom, and put its scale beside it."""
     image = ax.imshow(grid, cmap="viridis", origin="lower", aspect="auto", interpolation="none")
     colour_bar(image, [ax], name)

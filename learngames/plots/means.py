@@ -90,23 +90,27 @@ def table_of(runs: Sweep | pd.DataFrame) -> pd.DataFrame:
     return runs.table if isinstance(runs, Sweep) else runs
 
 
-def draw_summary(summary: Summary, metric: str, ax: Axes, palette: Sequence[Any] = ()) -> Axes:
-    """Draw a metric against the summary's last key, with a line for each setting of the others."""
+def draw_summary(summary: Summary, metric: str, ax: Axes, names: Sequence[str] = ()) -> Axes:
+    """Draw a metric against the summary's last key, with a line for each setting of the others.
+
+    The lines go by their settings, or by `names`.
+    """
     *by, over = map(str, summary.values.index.names)
     keys = summary.values.index.to_frame(index=False)
     points = np.array([each[metric] for each in (summary.values, summary.low, summary.high)], float)
     places, numeric = keys[over].to_numpy(), is_number(keys[over])
     if not numeric:
-        places, names = pd.factorize(keys[over], use_na_sentinel=False)
-        name_ticks(ax.xaxis, list(names))
-        ax.set_xlim(-0.5, len(names) - 0.5)
+        places, values = pd.factorize(keys[over], use_na_sentinel=False)
+        name_ticks(ax.xaxis, list(values))
+        ax.set_xlim(-0.5, len(values) - 0.5)
     lines = list(keys.groupby(by, sort=False, dropna=False, observed=True)) if by else [((), keys)]
     named = np.linspace(0, len(lines) - 1, MOST_NAMED_LINES).round()
-    for number, colour in enumerate((palette or colours(len(lines)))[: len(lines)]):
-        values, line = lines[number]
+    for number, colour in enumerate(colours(len(lines))):
+        settings, line = lines[number]
         rows = line.index[places[line.index].argsort()]
         x, (mean, low, high) = places[rows], points[:, rows]
-        name = ", ".join(map(setting, by, values, strict=True)) if number in named else ""
+        name = names[number] if names else ", ".join(map(setting, by, settings, strict=True))
+        name *= number in named
         if numeric and len(x) > 1:
             marker = "o" if len(x) <= MOST_MARKERS else ""
             ax.plot(x, mean, color=colour, marker=marker, ms=3, lw=1.2, label=name)

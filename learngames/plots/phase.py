@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from learngames.analysis.replicator import advantages, one_match
 from learngames.errors import InputError
 from learngames.games.core.game import Game
-from learngames.plots.style import BLUE, GREY, RED, axes_or_new, literal
+from learngames.plots.style import BLUE, GREY, RED, axes_or_new, legend, literal
 from learngames.results.result import Result
 
 _GRID = 25
@@ -43,6 +43,7 @@ def plot_phase_portrait(source: Game | Result, ax: Axes | None = None, *, paths:
     _draw_flow(game, ax)
     if isinstance(source, Result):
         _draw_paths(source, paths, ax)
+        legend(ax, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
     across, up = (literal(f"P({role} plays {game.labels[role][0]})") for role in game.roles)
     ax.set(xlim=(0, 1), ylim=(0, 1), xlabel=across, ylabel=up, aspect="equal")
     return ax

@@ -16,7 +16,7 @@ type Names = str | Sequence[str]
 type Floats = NDArray[np.float64]
 
 # Labels, which have no mean, and the payoffs of single members, of whom there may be thousands.
-_NO_METRIC = re.compile(r"run|period|(mean_)?(equilibrium|state|payoff_.+_\d+)")
+_NO_METRIC = re.compile(r"run|period|error_.+|(mean_)?(equilibrium|state|payoff_.+_\d+)")
 # These are no shares, though they may happen to lie between 0 and 1.
 _UNBOUNDED = re.compile(r"(mean_)?(payoff_.+|gain_.+|profit_gain|price)")
 _ROUNDING = 1e-9

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from learngames.plots.means import plot_learning_curve
-from learngames.plots.style import INK, legend, new_figure
+from learngames.plots.style import INK, legend_below, new_figure
 from learngames.results.result import Result
 from learngames.results.sweep import Sweep
 from learngames.studies.claims import BOUNDS_NOTE, Claim, by_variant, claims_table
@@ -23,7 +23,7 @@ def report(sweeps: dict[str, Sweep]) -> Report:
     means = pd.DataFrame({name: each.table[_COMPARED].mean() for name, each in results.items()})
     return Report(
         {"centipede": _figure(sweeps["centipede"], results)},
-        {"Claims at round 100": claims_table(claims), "Outcomes": means.T.rename_axis("rule")},
+        {"Claims at period 100": claims_table(claims), "Outcomes": means.T.rename_axis("rule")},
         [BOUNDS_NOTE, "These are simulations. Nagel and Tang's fits to their subjects need data."],
     )
 
@@ -46,10 +46,10 @@ def _figure(sweep: Sweep, results: dict[str, Result]) -> Figure:
             shares = result.policies[role].mean(axis=(0, 1, 2))
             ax.bar(np.arange(len(nodes)) - 0.4 + (place + 0.5) * width, shares, width)
             ax.set_xticks(range(len(nodes)), [*map(str, nodes[:-1]), "never"])
-            ax.set(xlabel=f"node at which {role} takes", ylabel="probability in round 100")
+            ax.set(xlabel=f"node at which {role} takes", ylabel="probability in period 100")
     stopping.axhline(1, color=INK, linestyle=":", linewidth=1, label="subgame perfect")
-    stopping.set(xlabel="round", ylabel="mean stopping node", ylim=(0.5, 13))
-    legend(figure, loc="outside upper center", ncols=6)
+    stopping.set(ylabel="mean stopping node", ylim=(0.5, 13))
+    legend_below(figure, columns=6)
     return figure
 
 

@@ -32,6 +32,7 @@ def distance_from_equilibrium(results: Sequence[Result]) -> Figure:
             ax.label_outer()
     for ax, role in zip(axes[0], ROLES, strict=True):
         ax.set_title(role)
+    legend_below(figure)
     return figure
 
 
@@ -71,11 +72,11 @@ def modal_information(sweep: Sweep) -> Figure:
     """Figure 6."""
     figure, ax = new_figure(figsize=(5.6, 3.8))
     plot_modal_information(sweep, ax)
-    legend_below(figure)
+    legend_below(figure, columns=3)
     return figure
 
 
 def _with_key(figure: Figure, ax: Axes) -> Figure:
     colour_bar(ax.collections[-1], figure.axes, "share of runs", ticks=[0, 0.05, 0.25, 0.5, 1])
-    legend_below(figure)
+    legend_below(figure, columns=2)
     return figure

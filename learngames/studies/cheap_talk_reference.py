@@ -23,6 +23,19 @@ MODAL_INFORMATION = {
 }
 """The steps of the paper's Figure 6, by their first and last bias, each known to within 0.005."""
 
+SHARE_IN_EQUILIBRIUM = pd.DataFrame(
+    [
+        [0.56, 0.85, 0.96, 0.98, 0.99],
+        [0.80, 0.94, 0.98, 0.99, 0.99],
+        [0.88, 0.95, 0.97, 0.98, 0.99],
+        [0.86, 0.93, 0.97, 0.98, 0.99],
+        [0.63, 0.76, 0.87, 0.93, 0.97],
+    ],
+    index=[0.025, 0.05, 0.1, 0.2, 0.4],
+    columns=[2e-5, 1e-5, 5e-6, 2.5e-6, 1.25e-6],
+)
+"""The paper's Figure 2 by learning rate and decay: the mean of each curve over its 51 biases."""
+
 METRICS = ["payoff_sender", "payoff_receiver", "mutual_information", "is_nash", "periods"]
 # The authors' program computes in float32, so even a constant outcome differs from ours by this.
 ROUNDING = 1e-6

@@ -13,9 +13,10 @@ from learngames.plots.cheap_talk import plot_benchmarks
 from learngames.plots.labels import label
 from learngames.plots.style import legend, new_figure
 from learngames.results.result import Result
+from learngames.results.summary import summarise
 from learngames.results.sweep import Sweep
 from learngames.studies import cheap_talk_figures as figures
-from learngames.studies.cheap_talk_reference import PAPER
+from learngames.studies.cheap_talk_reference import PAPER, SHARE_IN_EQUILIBRIUM
 from learngames.studies.study import Report, Study
 
 RATE, DECAY, BIAS = "agents.learning_rate", "agents.decay", "game.bias"
@@ -37,10 +38,8 @@ CLAIM = (
 def robustness(sweeps: dict[str, Sweep]) -> Report:
     drawn, rows = {}, []
     for stem, (number, name) in VARIANTS.items():
-        key, by_variant = (
-            sweeps[stem].parameters[0].removeprefix("game."),
-            dict[str, list[Result]](),
-        )
+        key = sweeps[stem].parameters[0].removeprefix("game.")
+        by_variant: dict[str, list[Result]] = {}
         for result in figures.without_policies(sweeps[stem]):
             variant = name.format(getattr(result.game, key)).replace("fourth", "fourth-power")
             by_variant.setdefault(variant, []).append(result)
@@ -84,18 +83,32 @@ def _cell_summary(result: Result) -> dict[str, float]:
 
 def hyperparameters(sweeps: dict[str, Sweep]) -> Report:
     (sweep,) = sweeps.values()
-    metrics = {"is_nash": "Nash", "mutual_information": "information", "converged": "converged"}
-    means = sweep.table.groupby([RATE, DECAY, BIAS])[[*metrics, "periods"]].mean()
-    overall = means.groupby([RATE, DECAY]).mean().round(3).rename(columns=metrics)
-    overall = overall.astype({"periods": int}).rename_axis(["learning rate", "decay"])
+    metrics = ["is_nash", "mutual_information", "converged", "periods"]
+    means = sweep.table.groupby([RATE, DECAY, BIAS])[metrics].mean()
+    overall = summarise(sweep.table, metrics, by=[RATE, DECAY])
+    compared = beside_figure_2(overall.values["is_nash"])
+    worst = compared.iloc[int(compared["difference"].abs().argmax())]
     return Report(
         {
             "figure-2-share-in-equilibrium": _by_rate_and_decay(means, "is_nash"),
             "figure-7-mutual-information": _by_rate_and_decay(means, "mutual_information"),
         },
-        {"Means over all biases": overall.reset_index()},
-        [CLAIM],
+        {"Means over all biases": overall, "Share in equilibrium beside Figure 2": compared},
+        [
+            f"The largest difference is {worst['difference']:+.3f}, at learning rate "
+            f"{worst['learning rate']:g} and decay {worst['decay']:g}. Paper: the mean of each "
+            "curve of its Figure 2 over the 51 biases, to two decimals.",
+            CLAIM,
+        ],
     )
+
+
+def beside_figure_2(shares: pd.Series) -> pd.DataFrame:
+    """From the share of runs in equilibrium, by learning rate and decay."""
+    table = shares.rename_axis(["learning rate", "decay"]).reset_index(name="ours")
+    table.insert(2, "paper", SHARE_IN_EQUILIBRIUM.stack().reindex(shares.index).to_numpy())
+    table["difference"] = table["ours"] - table["paper"]
+    return table.round({"ours": 3, "difference": 3})
 
 
 def _by_rate_and_decay(means: pd.DataFrame, metric: str) -> Figure:
@@ -104,7 +117,7 @@ def _by_rate_and_decay(means: pd.DataFrame, metric: str) -> Figure:
     *panels, key = axes.flat
     for ax, (rate, own) in zip(panels, means[metric].groupby(RATE), strict=True):
         lines = own.droplevel(RATE).unstack(DECAY)
-        plot_benchmarks(CheapTalk(), lines.index, metric, ax)
+        plot_benchmarks(CheapTalk(), lines.index, metric, ax).get_legend().remove()
         shades = mpl.colormaps["viridis"](np.linspace(0, 0.85, lines.shape[1]))
         for decay, shade in zip(lines, shades, strict=True):
             ax.plot(lines[decay], color=shade, lw=1, label=rf"decay $\lambda$ = {decay:.3g}")

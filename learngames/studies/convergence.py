@@ -61,17 +61,17 @@ def _figure(dominated: Result, saddle: Result, lock_in: dict[str, Result]) -> Fi
     floor = rule.strength / 3 / (rule.strength + dominated.game.payoff_ranges["row"][1] * periods)
     fading.plot(periods, _third_row(dominated).mean(axis=0), label="mean of runs")
     fading.plot(periods, floor, ":", color=INK, linewidth=1, label="least possible")
-    fading.set(yscale="log", ylabel="P(dominated row)")
-    plot_learning_curve(dominated, "payoff_row", ax=payoff)
+    fading.set(yscale="log", ylabel="P(row 3, which is dominated)")
+    plot_learning_curve(dominated, "payoff_row", ax=payoff).lines[0].set_label("mean of runs")
     payoff.axhline(_VALUE, color=INK, linestyle=":", linewidth=1, label="value of the game")
     payoff.set(ylabel="row's expected payoff")
     pure.plot(recorded(saddle), _at_saddle(saddle).mean(axis=0), label="mean of runs")
     pure.set(ylabel="P(pure equilibrium)", ylim=(0, 1))
     for name, result in lock_in.items():
         locking.plot(recorded(result), _locked(result), label=name)
-    locking.set(ylabel="runs locked into the dominated row")
+    locking.set(ylabel="share of runs locked into row 3")
     for ax in axes.ravel():
-        ax.set(xscale="log", xlabel="round")
+        ax.set(xscale="log", xlabel="period")
         legend(ax)
     return figure
 

@@ -3,12 +3,15 @@
 import re
 from pathlib import Path
 
+import pandas as pd
+
 from learngames.plots.heatmap import plot_heatmap
 from learngames.plots.overview import overview
 from learngames.plots.style import new_figure
 from learngames.results.export import write_table
 from learngames.results.store.files import atomic
 from learngames.results.store.manifest import STUDY, StudyRecord
+from learngames.results.summary_table import Summary
 from learngames.results.sweep import Sweep, check_finished, load
 from learngames.studies.reproduce import find_study
 from learngames.studies.study import Report
@@ -38,17 +41,19 @@ def heatmap_report(sweep: Sweep, metric: str, x: str | None = None, y: str | Non
 
 def publish(report: Report, folder: Path) -> None:
     """Save the figures as PNG and PDF and the tables as CSV, and print the tables and notes."""
-    tables = {
-        title: frame.reset_index(drop=not any(frame.index.names))
-        for title, frame in report.tables.items()
-    }
-    _save(Report(report.figures, tables), folder)  # first, since `| head` cuts printing short
-    for title, table in tables.items():
-        print_table(title, table)
+    _save(report, folder)  # first, since `| head` cuts printing short
+    for title, table in report.tables.items():
+        print_table(title, str(table) if isinstance(table, Summary) else _flat(table))
     for note in report.notes:
         print(note)
     if report.figures:
         print(f"Figures in {folder}, as PNG and PDF: {', '.join(report.figures)}")
+
+
+def _flat(table: pd.DataFrame | Summary) -> pd.DataFrame:
+    if isinstance(table, Summary):
+        return table.table
+    return table.reset_index(drop=not any(table.index.names))
 
 
 def _stem(title: str) -> str:
@@ -57,7 +62,7 @@ def _stem(title: str) -> str:
 
 def _save(report: Report, folder: Path) -> None:
     for title, table in report.tables.items():
-        write_table(table, folder / f"{_stem(title)}.csv", overwrite=True)
+        write_table(_flat(table), folder / f"{_stem(title)}.csv", overwrite=True)
     for stem, figure in report.figures.items():
         for ending in ("png", "pdf"):
             with atomic(folder / f"{stem}.{ending}") as draft:

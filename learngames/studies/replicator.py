@@ -6,21 +6,21 @@ from numpy.typing import NDArray
 
 from learngames.analysis.replicator import replicator
 from learngames.plots.phase import plot_phase_portrait
-from learngames.plots.style import INK, legend, new_figure
+from learngames.plots.style import INK, legend, legend_below, new_figure
 from learngames.results.result import Result
 from learngames.results.sweep import Sweep
 from learngames.studies.claims import BOUNDS_NOTE, Claim, by_variant, claims_table, recorded
 from learngames.studies.study import Report, Study
 
 _STEPS = ("large-step", "medium-step", "small-step")
-_PRACTISED = 100  # from this round on, payoffs outweigh Erev-Roth's first propensities
+_PRACTISED = 100  # from this period on, payoffs outweigh Erev-Roth's first propensities
 
 
 def report(sweeps: dict[str, Sweep]) -> Report:
     results = [sweeps[stem].cell({}) for stem in _STEPS]
     practice = by_variant(sweeps["practice"])
     large, medium, small = map(_distance, results)
-    follows, slope = "Cross nears the replicator", "log-log slope of a round's change"
+    follows, slope = "Cross nears the replicator", "log-log slope of a period's change"
     claims = [
         Claim(follows, "largest gap, step 0.1", large, at_least=0.07),
         Claim(follows, "largest gap, step 0.01", medium, 0.012, 0.07),
@@ -45,15 +45,15 @@ def _distance(result: Result) -> float:
 
 
 def _changes(result: Result) -> tuple[NDArray[np.int_], NDArray[np.float64]]:
-    """Some rounds, and how far each moved the row player's probabilities on average."""
+    """Some periods, and how far each moved the row player's probabilities on average."""
     shares = result.history["row"][:, :, 0, 0]
     return recorded(result)[1::2], np.abs(shares[:, 1::2] - shares[:, ::2]).mean(axis=0)
 
 
 def _slope(result: Result) -> float:
-    rounds, changes = _changes(result)
-    late = rounds >= _PRACTISED
-    return float(np.polyfit(np.log(rounds[late]), np.log(changes[late]), 1)[0])
+    periods, changes = _changes(result)
+    late = periods >= _PRACTISED
+    return float(np.polyfit(np.log(periods[late]), np.log(changes[late]), 1)[0])
 
 
 def _portraits(results: list[Result]) -> Figure:
@@ -62,7 +62,7 @@ def _portraits(results: list[Result]) -> Figure:
         plot_phase_portrait(result, ax, paths=3)
         ax.plot(*_limit(result), color=INK, linestyle="--", linewidth=1, label="replicator")
         ax.set_title(f"Cross, step {result.agents['row'].step:g}")
-    legend(figure, *axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    legend_below(figure)
     return figure
 
 
@@ -70,7 +70,7 @@ def _practice(results: dict[str, Result]) -> Figure:
     figure, ax = new_figure()
     for name, result in results.items():
         ax.loglog(*_changes(result), marker="o", markersize=3, label=name)
-    ax.set(xlabel="round", ylabel="mean change of probability")
+    ax.set(xlabel="period", ylabel="mean change of probability")
     legend(ax)
     return figure
 

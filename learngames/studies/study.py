@@ -2,7 +2,7 @@
 
 import importlib
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+    from learngames.results.summary_table import Summary
     from learngames.results.sweep import Sweep
 
 FOLDER = Path(__file__).parent
@@ -21,7 +22,7 @@ class Report:
     """Figures by file stem, tables by title, and notes to print below them."""
 
     figures: dict[str, Figure]
-    tables: dict[str, pd.DataFrame]
+    tables: Mapping[str, pd.DataFrame | Summary]
     notes: list[str] = field(default_factory=list)
 
 

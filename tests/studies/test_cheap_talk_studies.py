@@ -12,6 +12,7 @@ import pytest
 import learngames as lg
 from learngames.studies.cheap_talk import modal_table
 from learngames.studies.cheap_talk_reference import PAPER_SCHEDULE, SLIDES_SCHEDULE, Reference
+from learngames.studies.cheap_talk_robustness import beside_figure_2
 from learngames.studies.study import all_studies
 
 # Figure 6 of Condorelli and Furlan (2024), at one bias inside each of its wide steps.
@@ -83,7 +84,12 @@ def test_a_report_on_one_untrained_run_a_cell(tmp_path, monkeypatch, name, step,
     assert not any(sweep.table["is_nash"].any() for sweep in sweeps.values())
     report = study.report(sweeps)
     assert [int(stem.split("-")[1]) for stem in report.figures] == numbers
-    assert all(len(table) for table in report.tables.values())
+    assert all(len(getattr(table, "table", table)) for table in report.tables.values())
+
+
+def test_each_setting_is_set_beside_its_own_curve_of_figure_2():
+    compared = beside_figure_2(pd.Series({(0.4, 2e-5): 0.6, (0.025, 1.25e-6): 1.0}))
+    assert compared[["paper", "difference"]].to_numpy().tolist() == [[0.63, -0.03], [0.99, 0.01]]
 
 
 def test_the_example_finds_an_informative_language(tmp_path):

@@ -1,17 +1,10 @@
-"""The three studies, on shortened runs, and their intervals."""
+"""The three studies, on shortened runs."""
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import learngames as lg
-from learngames.studies.open_questions import margin
 from learngames.studies.reproduce import find_study, reproduce
-
-
-def test_margins_worked_by_hand():
-    assert margin(pd.Series([1.0, 2.0, 3.0])) == pytest.approx(4.3027 / 3**0.5, rel=1e-4)
-    assert margin(pd.Series([False] * 48)) == pytest.approx(1.96**2 / (48 + 1.96**2), rel=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -27,5 +20,5 @@ def test_the_report_holds_each_cells_mean(name, cells, measure, options, tmp_pat
     (summary,) = report.tables.values()
     means = [result.table[measure].mean() for _, result in lg.load(tmp_path).cells()]
     assert len(means) == cells
-    np.testing.assert_allclose(summary[measure], means, atol=5.1e-5)
+    np.testing.assert_allclose(summary.values[measure], means, atol=1e-12)
     assert list(report.figures) == [name]

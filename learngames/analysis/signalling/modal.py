@@ -1,32 +1,19 @@
 """The language that a set of runs found most often."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from learngames.analysis.runs import Runs, final_policies
 from learngames.analysis.signalling.information import mutual_information
 from learngames.analysis.signalling.reached import replies_faced
 from learngames.errors import InputError
-from learngames.games.core.game import Game
 from learngames.games.core.prospects import ON_PATH, Policies, conditional
 from learngames.games.core.signalling import SignallingGame
 
 DECIMALS = 2
-
-
-class Runs(Protocol):
-    """What is needed of a `Result`."""
-
-    @property
-    def game(self) -> Game: ...
-    @property
-    def columns(self) -> Mapping[str, NDArray[Any]]: ...
-    @property
-    def policies(self) -> Mapping[str, NDArray[np.float64]]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,19 +59,15 @@ def modal_policy(result: Runs, *, nash_only: bool = False) -> ModalPolicy:
     >>> round(modal.mutual_information, 4)
     0.2515
     """
-    game = getattr(result, "game", None)
+    policies, game = final_policies(result), result.game
     if not isinstance(game, SignallingGame):
         raise InputError(
-            "result should hold the runs of one sender-receiver game, such as CheapTalk: "
-            "what simulate returns, or one of a sweep's cells()"
+            f"result should be of a sender-receiver game, such as CheapTalk (got {type(game).__name__})"
         )
     chosen = np.flatnonzero(result.columns["is_nash"] | (not nash_only))
     if not chosen.size:
         raise InputError(f"nash_only: none of the {len(result.columns['run']):,} runs has is_nash")
-    policies = {
-        role: policy[chosen].reshape(len(chosen), -1, *policy.shape[-2:])
-        for role, policy in result.policies.items()
-    }
+    policies = {role: own[chosen] for role, own in policies.items()}
     senders, prior = np.concatenate(policies["sender"]), game.state_probabilities
     outcomes = np.concatenate(_outcomes(game, policies))
     modal = _commonest(outcomes)

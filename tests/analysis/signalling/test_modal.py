@@ -14,7 +14,7 @@ RETREAT = np.eye(2)[[1, 1]]
 def runs_of(game, senders, receivers):
     columns = {"run": np.arange(len(senders)), "is_nash": np.ones(len(senders), bool)}
     policies = {"sender": np.array(senders, float), "receiver": np.array(receivers, float)}
-    return SimpleNamespace(game=game, columns=columns, policies=policies)
+    return SimpleNamespace(game=game, agents={}, columns=columns, policies=policies)
 
 
 def test_pooling_on_quiche_is_not_pooling_on_beer():
