@@ -62,7 +62,7 @@ def modal_policy(result: Runs, *, nash_only: bool = False) -> ModalPolicy:
     policies, game = final_policies(result), result.game
     if not isinstance(game, SignallingGame):
         raise InputError(
-            f"result should be of a sender-receiver game, such as CheapTalk (got {type(game).__name__})"
+            f"result should be of a sender-receiver game, not of {type(game).__name__}"
         )
     chosen = np.flatnonzero(result.columns["is_nash"] | (not nash_only))
     if not chosen.size:
