@@ -1,7 +1,5 @@
 """How learning agents play games."""
 
-import importlib
-
 import lazy_loader
 import wrapt
 
@@ -11,4 +9,4 @@ __version__ = "0.1.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 # PettingZoo is slow to import, so the games are registered with it once a program imports it.
-wrapt.register_post_import_hook(lambda _: importlib.import_module("learngames.envs"), "pettingzoo")
+wrapt.register_post_import_hook("learngames.envs.registry:register_games", "pettingzoo")

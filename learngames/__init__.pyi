@@ -14,6 +14,7 @@ from .agents.power_rps import PowerRPS as PowerRPS
 from .agents.rule import Rule as Rule
 from .agents.softmax_q import SoftmaxQ as SoftmaxQ
 from .agents.tracing.outcome import Outcome as Outcome
+from .analysis.cross_play import cross_play as cross_play
 from .analysis.nash import nash_equilibria as nash_equilibria
 from .analysis.quantal_response import logit_qre as logit_qre
 from .analysis.replicator import replicator as replicator
@@ -44,6 +45,7 @@ from .games.core.moves import Pick as Pick
 from .games.market import Market as Market
 from .games.matrix import MatrixGame as MatrixGame
 from .games.pricing import Pricing as Pricing
+from .games.selten_chmura import SeltenChmura as SeltenChmura
 from .games.sender_receiver import SenderReceiver as SenderReceiver
 from .games.ultimatum import Ultimatum as Ultimatum
 from .player import Player as Player

@@ -1,5 +1,1 @@
 """PettingZoo and Gymnasium faces of a game."""
-
-import wrapt
-
-wrapt.register_post_import_hook("learngames.envs.registry:register_games", "pettingzoo")

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from learngames.agents.agent import Agent
 from learngames.agents.outside.guest import Guest
+from learngames.agents.outside.ledger import Ledger
 from learngames.envs.aec import GameEnv
 from learngames.envs.participants import Participants
 from learngames.results.result import Result
@@ -32,7 +33,6 @@ class EnvLoop:
         self._options = options
 
     def run(self, jobs: Sequence[Job], pause: Callable[[], None] = lambda: None) -> list[Result]:
-        """Each job's result. `pause` is called many times a second, and may raise to give up."""
         return [self._run(job, pause) for job in jobs]
 
     def _run(self, job: Job, pause: Callable[[], None]) -> Result:
@@ -48,20 +48,22 @@ class EnvLoop:
                 watcher.start(session.agents, start, run)
             logged = {period: slot for slot, period in enumerate(schedule.logged[run].tolist())}
             wanted, kept, last = set(periods), {}, schedule.last[run]
+            recorded = periods[: len(options.record)]
             while not (ended := bool(watcher and watcher.converged(session.period))):
                 if session.period == last:
                     break
                 if session.period in wanted:
-                    kept[session.period] = session.tables()
+                    kept[session.period] = session.tables(audited=session.period in recorded)
                 pause()
                 matches = session.play_round(watcher is not None or session.period + 1 in logged)
                 if watcher:
                     watcher.count_round(matches)
                 if session.period in logged:
                     _write(Log(*(part[run, logged[session.period]] for part in log)), matches)
-            final = session.tables()
+            final = session.tables(audited=True)
             finals.append(final | session.chance() | (watcher.tables() if watcher else {}))
-            snapshots += [kept.get(period, final) for period in periods]
+            snapshots += [kept.get(period, final) for period in recorded]
+            snapshots += [_averaged(kept.get(p, final), final) for p in periods[len(recorded) :]]
             converged.append(ended)
         played = Played(
             stack(finals), stack(snapshots), np.array(converged), log if options.log else None
@@ -102,18 +104,23 @@ class Session:
                     agent.learner = copy.deepcopy(trained)
                     job.cell.agents[role].learners[member - len(agents)] = agent.learner
                 agent.check_policy(needed_each_round=bool(replying))
+        self._ledger = Ledger(game.seats, self.agents) if Ledger.is_needed(self.agents) else None
 
     def play_round(self, watched: bool) -> list[Any]:
         """If `watched`: each match's members, moves and payoffs."""
         matches: list[Any] = []
+        watched = watched or self._ledger is not None
         self._env.on_match = (lambda *match: matches.append(match)) if watched else None
         self._participants.start_round(*self._seeding)
         self._seeding = ()
         self._participants.play()
         self.period += 1
+        if self._ledger:
+            for match in matches:
+                self._ledger.note(*match)
         return matches
 
-    def tables(self) -> Checkpoint:
+    def tables(self, audited: bool) -> Checkpoint:
         """This run's part of a checkpoint, without the streams of chance and the matching."""
         by_member: dict[str, list[NDArray[Any]]] = defaultdict(list)
         for role, agents in self.agents.items():
@@ -122,6 +129,11 @@ class Session:
                 for name, table in own.items():
                     by_member[f"{role} {name}"].append(table)
         tables = {name: np.array(each) for name, each in by_member.items()}
+        if self._ledger:
+            latest = self._ledger.latest()
+            policies = {role: tables[n] for role in latest if (n := f"{role} policy") in tables}
+            for role, earned in (self._ledger.audit(policies) if audited else latest).items():
+                tables[f"earned by {role}"] = np.array([[earned, latest[role]]])
         if self._game.state_count > 1:
             tables["state"] = self.chance()["state"]
         return tables | {"finished": np.full((1, 1), self.period, np.int32)}
@@ -133,6 +145,15 @@ class Session:
     def _inform(self, role: str, expectations: Expectations) -> None:
         (other,), (agent,) = self.agents[expectations.other], self.agents[role]
         agent.tables["values"][:] = expectations(other.weights(upcoming=True)[None])[0]
+
+
+def _averaged(snapshot: Checkpoint, final: Checkpoint) -> Checkpoint:
+    """In a time average a period counts with its own payoffs, if the run's are those earned."""
+    return snapshot | {
+        name: pair if np.isnan(pair[0, 0]) else snapshot[name][:, [1, 1]]
+        for name, pair in final.items()
+        if name.startswith("earned by ")
+    }
 
 
 def _write(log: Log, matches: list[Any]) -> None:

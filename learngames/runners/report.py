@@ -32,10 +32,11 @@ def report(job: Job, options: Options, schedule: Schedule, played: Played) -> Re
     def scores(tables: Checkpoint) -> tuple[Columns, Policies, Policies]:
         policies, values = readout(tables)
         if game.state_count == 1:
-            return metrics(game, policies), policies, values
+            return _as_earned(metrics(game, policies), tables), policies, values
         states = tables["state"].ravel().astype(np.int64)
         discounts = {role: rule.foresight for role, rule in job.cell.rules.items()}
-        return {"state": states} | metrics(game, policies, states, discounts), policies, values
+        columns = {"state": states} | metrics(game, policies, states, discounts)
+        return _as_earned(columns, tables), policies, values
 
     def in_snapshots(slots: NDArray[Any]) -> Checkpoint:
         return {name: table[slots] for name, table in played.snapshots.items()}
@@ -68,6 +69,15 @@ def report(job: Job, options: Options, schedule: Schedule, played: Played) -> Re
         checkpoint=played.final,
         options=_in_force(options, schedule, job),
     )
+
+
+def _as_earned(columns: Columns, tables: Checkpoint) -> Columns:
+    """Where an outside agent did not keep to its policy, the payoffs are those really earned."""
+    for name, table in tables.items():
+        if (column := name.replace("earned by ", "payoff_")) != name and column in columns:
+            earned = table[:, 0, 0]
+            columns[column] = np.where(np.isnan(earned), columns[column], earned)
+    return columns
 
 
 def _time_averages(parts: list[Columns], runs: int, options: Options) -> Columns:

@@ -1,15 +1,14 @@
 """Many independent runs of one game."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from typing import Any, Unpack
+from typing import Any, Protocol, Unpack
 
 from learngames.errors import InputError
 from learngames.games.core.game import Game
 from learngames.results.result import Result, concatenate
 from learngames.runners.cell import Cell, Job
-from learngames.runners.env_loop import EnvLoop
 from learngames.runners.kernel.engine import Kernel
 from learngames.runners.options import SCORED_BYTES, Options, SimulateOptions, check_lanes
 from learngames.runners.options import count_workers as count_workers
@@ -84,10 +83,19 @@ def simulate(
             stop.set()
 
 
-def make_engine(cell: Cell, options: Options, lanes: int | None = None) -> Kernel | EnvLoop:
+class Engine(Protocol):
+    def run(self, jobs: Sequence[Job], pause: Callable[[], None] = ...) -> list[Result]:
+        """Each job's result. `pause` is called many times a second, and may raise to give up."""
+
+
+def make_engine(cell: Cell, options: Options, lanes: int | None = None) -> Engine:
     """What plays jobs whose cells have this one's kernel key."""
     lanes = check_lanes(lanes)
-    return EnvLoop(options) if options.engine == "env" else Kernel(cell, options, lanes)
+    if options.engine == "kernel":
+        return Kernel(cell, options, lanes)
+    from learngames.runners.env_loop import EnvLoop  # PettingZoo is slow to import
+
+    return EnvLoop(options)
 
 
 class Stop(threading.Event):

@@ -41,7 +41,6 @@ class Kernel:
         self._compiling = threading.Lock()
 
     def run(self, jobs: Sequence[Job], pause: Callable[[], None] = lambda: None) -> list[Result]:
-        """Each job's result. `pause` is called many times a second, and may raise to give up."""
         options, ends = self._options, np.cumsum([len(job.runs) for job in jobs]).tolist()
         spans = [slice(end - len(job.runs), end) for job, end in zip(jobs, ends, strict=True)]
         starts = [Start(job, options) for job in jobs]

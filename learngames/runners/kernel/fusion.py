@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from learngames.agents.tracing.traced_role import Visit, start_role
+from learngames.envs.traced_match import TracedNature, forgone_row
 from learngames.games.core.matching import seat_members
-from learngames.games.core.moves import Chance, Choice, Move, Pick, play_out, replay
+from learngames.games.core.moves import Choice, Move, Pick, play_out
 from learngames.ops import Value, where
 from learngames.runners.cell import Cell, Job
 from learngames.runners.expected import ExpectedValues
@@ -21,9 +22,7 @@ from learngames.runners.traced_cell import TracedCell
 from learngames.simd.compiler import Executable
 from learngames.simd.lanes import F64, I32, as_lanes
 from learngames.simd.program import UNROLL_LIMIT, Program
-from learngames.simd.rows import Row
 from learngames.simd.shared import SharedArrays
-from learngames.simd.streams import Streams, advance, first_states
 from learngames.simd.tables import Table
 
 LOG_FIELDS = [f"(log) {name}" for name in Log._fields[1:]]
@@ -67,7 +66,7 @@ class Fusion(TracedCell):
         uneven = {*variant.own_clocks, *(game.seats[1:] if game.edges else ())}
         super().__init__(program, cell, [role for role in game.roles if role in uneven])
         self._greedy = variant.watches == "greedy"
-        self._chance: dict[str, Streams] = {}
+        self._nature = TracedNature(program, game, lambda cell: cell.game)
         self._orders = {role: _Order(program, role, n) for role, n in game.members.items()}
         self._state = Table(program, "state", I32)
         self._log = [
@@ -100,11 +99,7 @@ class Fusion(TracedCell):
             start_role(records, role, rule, game.players[role], seed, job.runs)
             if f"{role} order" in fields:
                 records[f"{role} order"][..., 0] = np.arange(game.members[role])
-        for name in self._chance:
-            records[f"chance {name}"][:, 0] = first_states(seed, job.runs, name)
-        if game.state_count > 1:
-            draws, _ = advance(first_states(seed, job.runs, "first state").T)
-            records["state"][:, 0, 0] = Pick("first state", game.state_count).outcome(draws)
+        self._nature.start(records, seed, job.runs)
 
     def _fetch_carried(self) -> None:
         members = [member for role in self.game.roles.values() for member in range(role.seats)]
@@ -123,7 +118,7 @@ class Fusion(TracedCell):
             self.steady.set(self.steady.get() + 1)
         matches = self.game.matches
         with self.program.staged_loop(matches) if matches > 1 else nullcontext(0) as match:
-            members = seat_members(self._traced_game, match, self._orders, self._pick)
+            members = seat_members(self._traced_game, match, self._orders, self._nature.pick)
             self._trace_match(members, period, match if logs else None)
 
     def _trace_match(self, members: Sequence[Value], period: Value, logged: Value | None) -> None:
@@ -136,23 +131,15 @@ class Fusion(TracedCell):
         history: list[Value] = []
 
         def answer(move: Move) -> Value:
-            if isinstance(move, Pick):
-                history.append(self._draw(move.name))
-                return move.outcome(history[-1])
             if isinstance(move, Choice):
                 visits.append((move, self._choose(move, members[move.seat], periods)))
                 history.append(where(move.reached, visits[-1][1].action, 0))
             else:
-                history.append(self._lottery(move))
-            return history[-1]
+                history.append(self._nature.entry(move))
+            return move.outcome(history[-1]) if isinstance(move, Pick) else history[-1]
 
-        def forgone(seat: int) -> Row:
-            def payoff(action: Value) -> Value:
-                return replay(self._traced_game.match(members, state), history, seat, action)
-
-            return Row(program, self.game.roles[seats[seat]].actions, payoff)
-
-        end = play_out(self._traced_game.match(members, state), answer)
+        match = partial(self._traced_game.match, members, state)
+        end = play_out(match(), answer)
         # Narrowed here, so that fewer bytes pass from this stage to the next ones.
         payoffs = [
             as_lanes(program, end.payoffs[seat], self.learners[role].dtype)
@@ -175,7 +162,8 @@ class Fusion(TracedCell):
             self._state.set(end.state)
         for move, visit in visits:
             seat = move.seat
-            feedback = payoffs[seat], periods[seat], partial(forgone, seat)
+            forgone = partial(forgone_row, program, match, history, seat, visit.stored.size)
+            feedback = payoffs[seat], periods[seat], forgone
             self._learn(seat, visit, feedback, next_rows.get(seat))
 
     def _choose(self, move: Choice, member: Value, periods: Sequence[Value]) -> Visit:
@@ -212,20 +200,3 @@ class Fusion(TracedCell):
             period = self.own_clocks[role].get(member) + 1
             self.own_clocks[role].set(period, member)
         return period
-
-    def _draw(self, name: str) -> Value:
-        return self._chance.setdefault(name, Streams(self.program, f"chance {name}")).draw()
-
-    def _pick(self, move: Pick) -> Value:
-        return move.outcome(self._draw(move.name))
-
-    def _lottery(self, move: Chance) -> Value:
-        thresholds = [
-            self.program.parameter(I32, partial(_threshold, move.name, index))
-            for index in range(len(self.game.thresholds[move.name]))
-        ]
-        return as_lanes(self.program, move.outcome(self._draw(move.name), thresholds), I32)
-
-
-def _threshold(name: str, index: int, cell: Cell) -> int:
-    return cell.game.thresholds[name][index]
