@@ -5,19 +5,23 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from learngames.agents.fixed import FixedPolicy
-from learngames.agents.outside.policy_table import policy_table
-from learngames.agents.outside.protocol import Learner
-from learngames.analysis.metrics import metrics
+from learngames.agents.outside.policy_table import policy_by_member
+from learngames.analysis.metrics import check_metrics, metrics
 from learngames.analysis.nearest import nearest_equilibria
 from learngames.errors import InputError
 from learngames.games.core.checks import check_game, check_roles
 from learngames.games.core.game import Game
 
 
-def score(game: Game, policies: Mapping[str, Any]) -> Any:
+def score(
+    game: Game,
+    policies: Mapping[str, Any],
+    *,
+    discount: float | Mapping[str, float] = 0.0,
+    state: ArrayLike | None = None,
+) -> Any:
     """Payoffs, gains from deviating, the game's own measures and the nearest equilibrium.
 
     Parameters
@@ -26,14 +30,21 @@ def score(game: Game, policies: Mapping[str, Any]) -> Any:
         For each role: a table (observations, actions), a function from an observation to
         probabilities, or a learner with a `policy`. A role with several members takes one for all,
         or a list. Arrays with a first axis of runs, such as `Result.policies`, are scored by run.
+    discount
+        In a game with memory or a state: the discount at which gains are reckoned. One for all, or
+        one for each role.
+    state
+        In such a game: where play goes on from. One state, or one for each run, such as a result's
+        ``table.state``. By default it is drawn uniformly.
 
     Returns
     -------
     pandas.Series, or a DataFrame with a row for each run
         The metrics of a result table, then ``nearest_equilibrium`` and ``equilibrium_distance``:
         the probability with which play departs from that equilibrium. In cheap talk it is a
-        partition's blocks. In other small games of two players it is a Nash equilibrium in pure
-        strategies, as each role's action at each observation. Otherwise the two are None and NaN.
+        partition's blocks. In other small games of two players without a state it is a Nash
+        equilibrium: each role's action at each observation, or its probabilities if a mixed
+        equilibrium is nearer. Otherwise the two are None and NaN.
 
     Examples
     --------
@@ -47,45 +58,44 @@ def score(game: Game, policies: Mapping[str, Any]) -> Any:
     if not isinstance(policies, Mapping):
         raise InputError(f"policies should map each role ({', '.join(game.roles)}) to its policy")
     check_roles(game, policies, game.roles, "policies", "policy")
-    tables = {role: _by_member(game, role, policies[role]) for role in game.roles}
+    check_metrics(game, pure=True)
+    tables = {
+        role: policy_by_member(policies[role], game.player(role).shape, game.members[role], role)
+        for role in game.roles
+    }
     runs = {role: len(table) for role, table in tables.items() if table.ndim == 4}
+    states = None if state is None else _states(game, state)
+    if states is not None and states.ndim:
+        runs["state"] = len(states)
     if len(set(runs.values())) > 1:
         raise InputError(f"policies have different numbers of runs: {runs}")
     count = max(runs.values(), default=1)
     by_run = {role: np.broadcast_to(t, (count, *t.shape[-3:])) for role, t in tables.items()}
     equilibria, distances = zip(*nearest_equilibria(game, by_run), strict=True)
     nearest = {"nearest_equilibrium": list(equilibria), "equilibrium_distance": distances}
-    frame = pd.DataFrame(metrics(game, by_run) | nearest)
+    states = None if states is None else np.broadcast_to(states, count)
+    frame = pd.DataFrame(metrics(game, by_run, states, _discounts(game, discount)) | nearest)
     return frame if runs else pd.Series(frame.to_dict("records")[0], dtype=object)
 
 
-def _by_member(game: Game, role: str, policy: Any) -> NDArray[np.float64]:
-    """With the axes (members, observations, actions), after runs if there are any."""
-    members, shape = game.members[role], game.player(role).shape
-    if isinstance(policy, list | tuple) and any(callable(p) or _shows(p) for p in policy):
-        table = np.array([policy_table(_shown(each, role), shape, role) for each in policy])
-    else:
-        table = policy_table(_shown(policy, role), shape, role)
-    if table.ndim == 2:
-        return np.broadcast_to(table, (members, *shape))
-    if members == 1 and table.ndim == 3:
-        return table[:, None]
-    if table.ndim > 4 or table.shape[-3] != members:
-        axes = f"runs, {members} members" if members > 1 else "runs"
-        raise InputError(
-            f"{role}'s policy should have at most the axes ({axes}, observations, actions) "
-            f"(got shape {table.shape})"
-        )
-    return table
+def _states(game: Game, state: ArrayLike) -> NDArray[np.int_]:
+    states = np.asarray(state)
+    if states.dtype.kind not in "iu" or states.ndim > 1 or not states.size:
+        raise InputError(f"state should be a whole number, or one for each run (got {state!r})")
+    if states.min() < 0 or states.max() >= game.state_count:
+        raise InputError(f"state should be from 0 to {game.state_count - 1:,} (got {state!r})")
+    return states
 
 
-def _shows(policy: Any) -> bool:
-    return isinstance(policy, FixedPolicy | Learner)
-
-
-def _shown(policy: Any, role: str) -> Any:
-    if isinstance(policy, FixedPolicy):
-        return policy.table
-    if isinstance(policy, Learner) and not hasattr(policy, "policy"):
-        raise InputError(f"{role}'s {type(policy).__name__} has no `policy` to score")
-    return policy.policy if _shows(policy) else policy
+def _discounts(game: Game, discount: float | Mapping[str, float]) -> Mapping[str, float]:
+    by_role = discount if isinstance(discount, Mapping) else dict.fromkeys(game.roles, discount)
+    check_roles(game, by_role, game.roles, "discount", "value")
+    for value in by_role.values():
+        if not isinstance(value, int | float | np.floating) or not 0 <= value < 1:
+            raise InputError(f"discount should be at least 0 and below 1 (got {value!r})")
+        if value and game.state_count == 1:
+            raise InputError(
+                "discount has no meaning here, as no round bears on the next: it needs a game with "
+                "memory or a state"
+            )
+    return {role: float(value) for role, value in by_role.items()}

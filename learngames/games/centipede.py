@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from learngames.games.core.game import Role, table
 from learngames.games.core.moves import Choice, Move, Play
-from learngames.games.core.prospects import Policies, mix
-from learngames.games.core.sequential import SequentialGame, expectation
+from learngames.games.core.prospects import Policies, expectation, mix
+from learngames.games.core.sequential import SequentialGame
 from learngames.ops import Value, minimum
 
 NODES = 12

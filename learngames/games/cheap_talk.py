@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from learngames.games.core.game import MAX_POPULATION, Role, table
+from learngames.games.core.prospects import ON_PATH
 from learngames.games.core.signalling import SignallingGame
 from learngames.parameters import Positive
 
@@ -44,6 +45,7 @@ class CheapTalk(SignallingGame):
 
     name = "cheap-talk"
     negligible_payoff = 0.02  # so that the paper's stopping rule alone decides at its temperatures
+    tie_tolerance = 1e-7
 
     bias: Bias | Annotated[tuple[Bias, ...], Field(min_length=1, max_length=MAX_POPULATION)] = 0.1
     n_states: Annotated[int, Field(ge=2, le=MAX_STATES)] = 6
@@ -99,6 +101,10 @@ class CheapTalk(SignallingGame):
     @table
     def receiver_table(self) -> NDArray[np.float64]:
         return self._payoffs(0.0)
+
+    def messages_on_path(self, reach: NDArray[np.float64]) -> NDArray[np.bool]:
+        """As in the paper, a rare message is off the path however many such messages there are."""
+        return reach > ON_PATH
 
     def initial_range(self, role: str, member: int) -> tuple[float, float]:
         """From the player's babbling payoff to 0. An indifferent receiver mixes evenly."""

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from learngames.games.core.game import Role
+from learngames.games.core.game import Role, all_choose
 from learngames.games.core.highest_bid import winning_chances
 from learngames.games.core.moves import Choice, Move, Pick, Play
-from learngames.games.core.prospects import Policies, Prospects
-from learngames.games.core.sequential import REPLIES, SequentialGame, expectation
+from learngames.games.core.prospects import Policies, Prospects, expectation
+from learngames.games.core.sequential import REPLIES, SequentialGame
 from learngames.ops import Value, maximum, minimum
 
 MAX_BUYERS = 50
@@ -63,9 +63,7 @@ class Market(SequentialGame):
         }
 
     def play(self, members: Sequence[Value]) -> Play:
-        bids = []
-        for seat in range(self.n_buyers):
-            bids.append((yield Choice(seat)))
+        bids = yield from all_choose(self.n_buyers)
         highest = reduce(maximum, bids)
         if self.strategy_method:
             sold = highest >= (yield Choice(self.n_buyers))
@@ -75,7 +73,7 @@ class Market(SequentialGame):
         for bid in bids:
             tickets.append(tied)
             tied = tied + (bid == highest)
-        lot = yield Pick("tie", tied)
+        lot = yield Pick("tie", maximum(tied, 1))
         price = self.price(highest)
         surplus = sold * (self.value - price)
         wins = [(b == highest) & (lot == ticket) for b, ticket in zip(bids, tickets, strict=True)]
@@ -96,6 +94,8 @@ class Market(SequentialGame):
         return {"buyer": (0.0, self.value - lowest), "seller": (0.0, highest)}
 
     def prospects(self, policies: Policies) -> dict[str, Prospects]:
+        if self.memory:
+            return super().prospects(policies)
         buyers, sellers = policies["buyer"], policies["seller"]
         wins, highest = self._bidding(policies)
         accepted = self.replies("seller", policies)[..., 1].mean(axis=1, keepdims=True)

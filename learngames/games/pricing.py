@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from learngames.games.core.game import MAX_SEATS, Game, Role, all_choose, table
+from learngames.games.core.extensive_form import MAX_SEATS
+from learngames.games.core.game import Game, Role, all_choose, table
 from learngames.games.core.logit_demand import joint_markup, nash_markups
 from learngames.games.core.moves import Choice, Move, Play
+from learngames.games.core.prospects import Policies, expectation
 from learngames.ops import Value, exp, maximum
 from learngames.parameters import NonNegative, Positive
 
@@ -69,7 +71,9 @@ class Pricing(Game):
         actions = yield from all_choose(self.n_firms)
         if self.n_firms * self.n_prices**self.n_firms <= MAX_TABLE:  # quicker than exponentials
             return [self.profits[firm, *actions] for firm in range(self.n_firms)]
-        return self._profits_at([self.prices[firm, action] for firm, action in enumerate(actions)])
+        return self._profits_at(
+            [self.prices[k, a] for k, a in zip(self._kinds, actions, strict=True)]
+        )
 
     @table
     def costs(self) -> NDArray[np.float64]:
@@ -109,6 +113,16 @@ class Pricing(Game):
     def joint_profits(self) -> NDArray[np.float64]:
         return np.array(self._profits_at(list(self.joint_prices)))
 
+    @override
+    def measures(self, policies: Policies) -> dict[str, NDArray[Any]]:
+        profit = self.prospects(policies)["firm"].payoff.mean(axis=1)
+        nash, joint = self.nash_profits.mean(), self.joint_profits.mean()
+        prices = self.prices[:1] if self._alike else self.prices
+        return {
+            "profit_gain": (profit - nash) / (joint - nash),
+            "mean_price": expectation(policies["firm"][:, :, 0], prices).mean(axis=1),
+        }
+
     @property
     @override
     def labels(self) -> dict[str, list[Any]]:
@@ -125,7 +139,7 @@ class Pricing(Game):
         for name, value in {"cost": self.cost, "quality": self.quality}.items():
             if isinstance(value, tuple) and len(value) != self.n_firms:
                 raise ValueError(f"{name} has {len(value)} values for {self.n_firms} firms")
-        if self.matches > 1 and not self._alike:
+        if not self.fixed_partners and not self._alike:
             raise ValueError("firms that differ in cost or quality cannot form a population")
         if not self.joint_profits.sum() > self.nash_profits.sum() * (1 + 1e-9):
             raise ValueError(
@@ -138,12 +152,18 @@ class Pricing(Game):
         return not (np.ptp(self.costs) or np.ptp(self.qualities))
 
     @property
+    def _kinds(self) -> Sequence[int]:
+        """Each firm's row of the tables. Sharing one lets the tree find that firms are alike."""
+        return [0] * self.n_firms if self._alike else range(self.n_firms)
+
+    @property
     def _advantages(self) -> NDArray[np.float64]:
         return (self.qualities - self.costs - self.outside) / self.differentiation
 
     def _profits_at(self, prices: Sequence[Value]) -> list[Value]:
-        appeals = [self.qualities[firm] - price for firm, price in enumerate(prices)]
+        firms = list(zip(self._kinds, prices, strict=True))
+        appeals = [self.qualities[kind] - price for kind, price in firms]
         best = reduce(maximum, appeals, self.outside)  # subtracted so that nothing overflows
         weights = [exp((each - best) / self.differentiation) for each in (*appeals, self.outside)]
         whole = sum(weights)
-        return [(p - self.costs[firm]) * weights[firm] / whole for firm, p in enumerate(prices)]
+        return [(p - self.costs[kind]) * weights[i] / whole for i, (kind, p) in enumerate(firms)]

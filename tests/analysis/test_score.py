@@ -105,11 +105,11 @@ def test_the_nearest_pure_equilibrium_of_other_games():
         (TRUTH | {"sender": [2, -1, 0, 0, 0, 0]}, "sum to 1"),
         (TRUTH | {"sender": np.full((6, 6), np.nan)}, "sum to 1"),
         (TRUTH | {"sender": lambda state: state}, r"policy\(0\) should be a probability for each"),
-        (TRUTH | {"sender": lg.SoftmaxQ()}, "should be numbers"),
+        (TRUTH | {"sender": lg.SoftmaxQ()}, "SoftmaxQ has no `policy`"),
         (TRUTH | {"sender": np.tile(np.eye(6), (2, 2, 1, 1))}, "at most the axes"),
         ({role: [t] * (2 + (role == "sender")) for role, t in TRUTH.items()}, "numbers of runs"),
     ],
 )
 def test_bad_policies_are_named(policies, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(lg.InputError, match=message):
         lg.score(lg.CheapTalk(), policies)

@@ -1,6 +1,6 @@
 """What players can expect under given policies."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,8 @@ type Policies = dict[str, NDArray[np.float64]]
 
 ON_PATH = 1e-3
 """An observation that is no likelier than this does not count as reached."""
+SMALL_MASS = 0.01
+"""So much probability may be astray in what counts as an equilibrium."""
 
 
 class Prospects(NamedTuple):
@@ -43,8 +45,25 @@ class Prospects(NamedTuple):
             (policy * joint_values).sum(axis=-1).sum(axis=-1),
             joint_values.max(axis=-1).sum(axis=-1),
             conditional(joint_values, reach[..., None]),
-            reach > ON_PATH,
+            likely(reach),
         )
+
+
+def likely(reach: NDArray[np.float64]) -> NDArray[np.bool]:
+    """Which observations are reached. Rare ones count too if together they are not rare."""
+    return (reach > ON_PATH) | ~negligible(reach)
+
+
+def negligible(chances: NDArray[np.float64]) -> NDArray[np.bool]:
+    """The least chances of each row, as many as sum to less than `SMALL_MASS`."""
+    rising = np.sort(chances, axis=-1)
+    kept = np.where(rising.cumsum(axis=-1) >= SMALL_MASS, rising, np.inf)
+    return chances < kept.min(axis=-1, keepdims=True)
+
+
+def expectation(probabilities: NDArray[np.float64], values: Any) -> NDArray[np.float64]:
+    """The mean over the last axis. A matrix product would round differently in each batch."""
+    return (probabilities * values).sum(axis=-1)
 
 
 def conditional(

@@ -1,7 +1,6 @@
 """What the games of the laboratory share: two grids, and two ways to play."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,8 +46,3 @@ class SequentialGame(Game):
     def accepting_role(self, offers: int) -> Role:
         """A role that accepts or rejects one of so many offers. Its plan is a threshold."""
         return Role(1, offers, grid=(offers,)) if self.strategy_method else Role(offers, 2)
-
-
-def expectation(probabilities: NDArray[np.float64], values: Any) -> NDArray[np.float64]:
-    """The mean over the last axis. A matrix product would round differently in each batch."""
-    return (probabilities * values).sum(axis=-1)

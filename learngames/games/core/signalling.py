@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from learngames.games.core.game import Game, table
 from learngames.games.core.moves import Chance, Choice, Move, Play
-from learngames.games.core.prospects import Policies, Prospects, mix
+from learngames.games.core.prospects import Policies, Prospects, likely, mix
 from learngames.ops import Value, where
 from learngames.parameters import Probability
 
@@ -96,12 +96,16 @@ class SignallingGame(Game):
         sent = (prior * mix(self.partners("receiver"), policies["sender"])).swapaxes(-1, -2)
         joint = _contract(sent, self.receiver_table.transpose(0, 2, 3, 1))
         reach = self.through_channel(sent.sum(axis=-1))
+        receiver = Prospects.of_one_move(
+            policies["receiver"], self.through_channel(joint, axis=-2), reach
+        )
         return {
             "sender": sender._replace(on_path=np.ones(sender_values.shape[:-1], bool)),
-            "receiver": Prospects.of_one_move(
-                policies["receiver"], self.through_channel(joint, axis=-2), reach
-            ),
+            "receiver": receiver._replace(on_path=self.messages_on_path(reach)),
         }
+
+    def messages_on_path(self, reach: NDArray[np.float64]) -> NDArray[np.bool]:
+        return likely(reach)
 
     @cached_property
     def payoff_ranges(self) -> dict[str, tuple[float, float]]:

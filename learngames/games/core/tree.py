@@ -1,192 +1,257 @@
-"""A game's tree, found by playing every history at once, and expected payoffs on it."""
+"""Expected payoffs from a game's tree, for any number of seats."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from learngames.errors import InputError, unknown
-from learngames.games.core.moves import Chance, Choice, Move
-from learngames.games.core.prospects import ON_PATH, Policies, Prospects, conditional, mix
+from learngames.games.core.extensive_form import ExtensiveForm
+from learngames.games.core.groups import Outcomes, distinct_rows
+from learngames.games.core.leaves import Leaves as Leaves
+from learngames.games.core.leaves import Unscorable, walk
+from learngames.games.core.leaves import leaves as leaves
+from learngames.games.core.moves import Choice
+from learngames.games.core.prospects import Policies, Prospects, mix
+from learngames.games.core.seatings import all_seatings, named_roles
+from learngames.games.core.sequences import Sequences
+from learngames.simd.compiler import jit
 
-if TYPE_CHECKING:
-    from learngames.games.core.game import Game
-
-MAX_LEAVES = 2_000_000
-
-
-class Leaves(NamedTuple):
-    """Every history, in depth-first order. The moves' fields are numbers or arrays over leaves."""
-
-    moves: list[Move]
-    answers: NDArray[np.int_]  # (moves, leaves)
-    chance: NDArray[np.float64]  # (leaves,)
-    payoffs: NDArray[np.float64]  # (seats, leaves)
+BATCH_ENTRIES = 2**19
+MAX_ENTRIES_A_RUN = 20_000_000
 
 
-def leaves(game: Game, members: Sequence[int] | None = None) -> Leaves:
-    """Play every history of one match."""
-    states = np.arange(game.state_count)
-    answers, chance = np.zeros((0, len(states)), int), np.full(len(states), 1 / len(states))
-    while True:
-        play, moves = game.match(members or [0] * len(game.seats), states), []
-        try:
-            for answer in (None, *answers):
-                moves.append(play.send(answer))
-        except StopIteration as end:
-            if not isinstance(end.value.payoffs, list | tuple) or len(end.value.payoffs) != len(
-                game.seats
-            ):
-                raise InputError(
-                    f"{type(game).__name__}.play should return a payoff for each of its "
-                    f"{len(game.seats)} seats"
-                ) from None
-            payoffs = np.array(
-                [np.broadcast_to(payoff, chance.shape) for payoff in end.value.payoffs], float
-            )
-            return Leaves(moves, answers, chance, payoffs)
-        move = moves[-1]
-        branches = np.broadcast_to(_branches(game, move), chance.shape)
-        if branches.sum() > MAX_LEAVES:
-            raise InputError(
-                f"the game tree has more than {MAX_LEAVES:,} leaves, which is the limit"
-            )
-        parent = np.repeat(np.arange(len(chance)), branches)
-        answer = np.arange(len(parent)) - (np.cumsum(branches) - branches)[parent]
-        states = states[parent]
-        answers, chance = np.vstack([answers[:, parent], answer]), chance[parent]
-        if isinstance(move, Chance):
-            chance = chance * np.asarray(game.lotteries[move.name])[answer]
-        elif not isinstance(move, Choice):
-            chance = chance / branches[parent]
+class Factor(NamedTuple):
+    """Other players whose moves lead to a leaf: one seat, or a group of a role's seats."""
+
+    role: str
+    column: int
+    group: Outcomes | None = None
 
 
-def _branches(game: Game, move: Move) -> NDArray[np.int_] | int:
-    if isinstance(move, Chance) and move.name not in game.thresholds:
-        raise InputError(unknown("lottery", move.name, game.thresholds))
-    if not isinstance(move, Choice):
-        return len(game.lotteries[move.name]) if isinstance(move, Chance) else move.count
-    name = game.seats[move.seat]
-    if np.min(move.sees) < 0 or np.max(move.sees) >= game.roles[name].observations:
-        raise InputError(f"{name} is shown an observation outside its policy table")
-    return np.where(move.reached, game.roles[name].actions, 1)
+class View(NamedTuple):
+    """The leaves as one seat sees them."""
 
-
-class Sequences(NamedTuple):
-    """One seat's *sequences*: 0 before it has moved, else 1 + the flat index of its last move."""
-
-    at_leaf: NDArray[np.int_]
-    before: NDArray[np.int_]  # the sequence that leads to each observation
-    levels: list[NDArray[np.int_]]  # the observations of each of the seat's moves
+    role: str
+    shares: NDArray[np.float64]  # how much the seat counts in each member's payoff
+    places: NDArray[np.int32]  # (leaves, columns): sequences, and outcomes of groups
+    column: int  # of the seat's own sequence
+    others: list[Factor]
+    chance: NDArray[np.float64]
+    worth: NDArray[np.float64]  # the chance times the seat's payoff
 
 
 class Tree:
-    """The sequence form of a game of two seats in which players recall their own moves."""
+    """The sequence form of a game in which players recall their own moves.
 
-    def __init__(self, game: Game) -> None:
-        self.game, self.leaves = game, leaves(game)
+    Members who are drawn at random for several seats form a group, as do seats that can swap
+    their actions unnoticed. The latter are walked in one order only, so that ten players with
+    ten actions need 486,200 leaves.
+    """
 
-    def payoff_ranges(self) -> dict[str, tuple[float, float]]:
-        seats, payoffs = np.array(self.game.seats), self.leaves.payoffs
-        return {
-            role: (float(payoffs[seats == role].min()), float(payoffs[seats == role].max()))
-            for role in self.game.roles
+    def __init__(self, game: ExtensiveForm) -> None:
+        self.game, self.payoff_ranges = game, dict.fromkeys(game.roles, (math.inf, -math.inf))
+        anonymous = _is_anonymous(game)
+        self._named = set() if anonymous else named_roles(game)
+        self._sequences = {
+            name: Sequences(name, role, game.members[name] if name in self._named else 1)
+            for name, role in game.roles.items()
         }
-
-    def random_play(self) -> dict[str, Prospects]:
-        """For a game in which all move at once."""
-        found: dict[str, list[NDArray[np.float64]]] = {role: [] for role in self.game.roles}
-        moves = zip(self.leaves.moves, self.leaves.answers, strict=True)
-        choices = {move.seat: (move, answer) for move, answer in moves if isinstance(move, Choice)}
-        for seat, (move, answer) in sorted(choices.items()):
-            name, chance = self.game.seats[seat], self.leaves.chance
-            place = move.sees * self.game.roles[name].actions + answer
-            values = np.bincount(place, chance * self.leaves.payoffs[seat])
-            found[name].append(values / np.bincount(place, chance))
-        return {
-            name: Prospects.of_one_move(
-                policy,
-                np.resize(found[name], policy.shape) / policy.shape[2],
-                np.full(policy.shape[:3], 1 / policy.shape[2]),
+        self.views = self._anonymous_views() if anonymous else self._plain_views()
+        self._entries_a_run = max(map(self._entries, self.views))
+        if self._entries_a_run > MAX_ENTRIES_A_RUN:
+            raise Unscorable(
+                f"the members' expected payoffs would need {self._entries_a_run:,} numbers a run; "
+                f"the limit is {MAX_ENTRIES_A_RUN:,}"
             )
-            for name, policy in self.game.uniform_policies().items()
-        }
-
-    def prospects(self, policies: Policies) -> dict[str, Prospects]:
-        if len(self.game.seats) != 2 or len(self.game.roles) != 2:
-            raise InputError("a game without exactly two players must define its own prospects")
-        plans = [self._plan(seat, policies[role]) for seat, role in enumerate(self.game.seats)]
-        return {
-            role: self._prospects(seat, plans[seat], mix(self.game.partners(role), plans[1 - seat]))
-            for seat, role in enumerate(self.game.seats)
-        }
 
     @cached_property
-    def sequences(self) -> list[Sequences]:
-        return [self._trace_sequences(seat) for seat in range(len(self.game.seats))]
+    def leaves(self) -> Leaves:
+        return leaves(self.game)
+
+    # SHIM
+    @cached_property
+    def sequences(self):
+        from types import SimpleNamespace
+
+        return [
+            SimpleNamespace(at_leaf=Sequences(r, self.game.roles[r], 1).follow(self.leaves, s))
+            for s, r in enumerate(self.game.seats)
+        ]
 
     @cached_property
-    def matrices(self) -> list[NDArray[np.float64]]:
-        """For each seat: (payoff times chance, or chance alone; other's sequence; own sequence)."""
-        sizes = [1 + role.observations * role.actions for role in self.game.roles.values()]
-        matrices = []
+    def matrices(self):
+        found = []
         for seat in range(2):
-            matrix = np.zeros((2, sizes[1 - seat], sizes[seat]))
+            matrix = np.zeros(
+                (2, *(self._sequences[self.game.seats[s]].size for s in (1 - seat, seat)))
+            )
             place = self.sequences[1 - seat].at_leaf, self.sequences[seat].at_leaf
             np.add.at(matrix[0], place, self.leaves.chance * self.leaves.payoffs[seat])
             np.add.at(matrix[1], place, self.leaves.chance)
-            matrices.append(matrix)
-        return matrices
+            found.append(matrix)
+        return found
 
-    def _trace_sequences(self, seat: int) -> Sequences:
-        role = self.game.roles[self.game.seats[seat]]
-        last, before = np.zeros(len(self.leaves.chance), int), np.zeros(role.observations, int)
-        levels = []
-        for move, answer in zip(self.leaves.moves, self.leaves.answers, strict=True):
-            if isinstance(move, Choice) and move.seat == seat:
-                sees, reached, _ = np.broadcast_arrays(move.sees, move.reached, last)
-                before[sees[reached]] = last[reached]
-                levels.append(np.unique(sees[reached]))
-                seen = np.concatenate(levels)
-                if len(set(seen)) < len(seen) or (before[sees] != last)[reached].any():
-                    raise InputError(
-                        f"{self.game.seats[seat]} forgets its own moves: give each of its moves "
-                        "observations of its own, which tell its earlier actions apart"
-                    )
-                last = np.where(reached, 1 + sees * role.actions + answer, last)
-        return Sequences(last, before, levels)
+    # END
+    def prospects(self, policies: Policies) -> dict[str, Prospects]:
+        plans = {role: own.plan(policies[role]) for role, own in self._sequences.items()}
+        runs, step = len(plans[self.game.seats[0]]), 1 + BATCH_ENTRIES // self._entries_a_run
+        sums = {
+            role: np.zeros((2, runs, self.game.members[role], own.size))
+            for role, own in self._sequences.items()
+        }
+        for first in range(0, runs, step):
+            batch = {role: plan[first : first + step] for role, plan in plans.items()}
+            for view in self.views:
+                part = self._expect(view, batch)
+                sums[view.role][:, first : first + step] += view.shares[:, None] * part
+        return {r: own.prospects(plans[r], *sums[r]) for r, own in self._sequences.items()}
 
-    def _plan(self, seat: int, policy: NDArray[np.float64]) -> NDArray[np.float64]:
-        """The probability that the player's own moves allow each sequence."""
-        _, before, levels = self.sequences[seat]
-        plan = np.zeros((*policy.shape[:2], 1 + policy[0, 0].size))
-        plan[..., 0] = 1
-        for seen in levels:
-            own = _sequences_at(seen, policy.shape[-1])
-            plan[..., own] = plan[..., before[seen], None] * policy[..., seen, :]
-        return plan
+    def _plain_views(self) -> list[View]:
+        game, seats = self.game, range(len(self.game.seats))
+        seatings = all_seatings(game, self._named)
+        places, chance, worths = self._collect(walk(game, seatings), seats)
+        views = []
+        for seat, role in enumerate(game.seats):
+            shares = np.full(game.members[role], 1 / game.roles[role].seats)
+            if role in self._named:
+                members = seatings.members[np.array(game.seats) == role]
+                shares = 1 / np.bincount(members.ravel(), np.tile(seatings.chance, len(members)))
+            views.append(self._view(seat, shares, places, chance, worths[seat]))
+        return views
 
-    def _prospects(
-        self, seat: int, plan: NDArray[np.float64], other: NDArray[np.float64]
-    ) -> Prospects:
-        role = self.game.roles[self.game.seats[seat]]
-        _, before, levels = self.sequences[seat]
-        worth, reach = (other @ matrix for matrix in self.matrices[seat])
-        payoff = (plan * worth).sum(axis=-1)
-        for seen in reversed(levels):
-            own = _sequences_at(seen, role.actions)
-            for total, part in (
-                (worth, worth[..., own].max(axis=-1)),
-                (reach, reach[..., own[:, 0]]),
-            ):
-                np.add.at(total, (..., before[seen]), part)  # type: ignore[arg-type]
-        shape = (*plan.shape[:2], role.observations, role.actions)
-        joint, reach = worth[..., 1:].reshape(shape), reach[..., 1:].reshape(shape)
-        on_path = reach[..., 0] * plan[..., before] > ON_PATH
-        return Prospects(payoff, worth[..., 0], conditional(joint, reach), on_path)
+    def _anonymous_views(self) -> list[View]:
+        game, views = self.game, []
+        for seat, (role, member) in enumerate(zip(game.seats, game.seated, strict=True)):
+            shares = np.ones(game.members[role])
+            if game.script.symmetric and member:
+                continue
+            if not game.script.symmetric:
+                own_seat = np.arange(len(shares)) == member
+                shares *= own_seat if game.fixed_partners else 1 / game.roles[role].seats
+            groups = [self._others(seat, name) for name in game.roles]
+            places, chance, (worth,) = self._collect(walk(game, interchangeable=groups), [seat])
+            views.append(self._view(seat, shares, places, chance, worth))
+        return views
+
+    def _collect(
+        self, parts: Iterable[Leaves], seats: Sequence[int]
+    ) -> tuple[NDArray[np.int32], NDArray[np.float64], list[NDArray[np.float64]]]:
+        """Each leaf's sequences, its chance, and that times the payoff of each of the `seats`."""
+        roles = self.game.seats
+        # These grow in place, where joining the parts would need twice the memory.
+        sequences, weights = bytearray(), [bytearray() for _ in range(1 + len(seats))]
+        for part in parts:
+            last = [self._sequences[role].follow(part, seat) for seat, role in enumerate(roles)]
+            sequences += np.array(last, np.int32).T.tobytes()
+            weights[0] += part.chance.tobytes()
+            for seat, worth in zip(seats, weights[1:], strict=True):
+                payoffs, (low, high) = part.payoffs[seat], self.payoff_ranges[roles[seat]]
+                worth += (part.chance * payoffs).tobytes()
+                extremes = min(low, float(payoffs.min())), max(high, float(payoffs.max()))
+                self.payoff_ranges[roles[seat]] = extremes
+        places = np.frombuffer(sequences, np.int32).reshape(-1, len(roles))
+        sums = [np.frombuffer(each) for each in weights]
+        if not all(isinstance(move, Choice) for move in self.game.moves):
+            first, which = distinct_rows(places)  # leaves that differ by chance alone become one
+            places = places[first]
+            for index, each in enumerate(sums):
+                sums[index], weights[index] = np.bincount(which, each), bytearray()
+        return places, sums[0], sums[1:]
+
+    def _view(
+        self,
+        seat: int,
+        shares: NDArray[np.float64],
+        places: NDArray[np.int32],
+        chance: NDArray[np.float64],
+        worth: NDArray[np.float64],
+    ) -> View:
+        role = self.game.seats[seat]
+        if self._named == set(self.game.roles):  # then all views share the one array
+            others = [Factor(name, s) for s, name in enumerate(self.game.seats) if s != seat]
+            return View(role, shares, places, seat, others, chance, worth)
+        columns, others = [places[:, seat]], []
+        for name in self.game.roles:
+            seats = self._others(seat, name)
+            if name in self._named or self.game.edges is not None:
+                others += [Factor(name, len(columns) + k) for k in range(len(seats))]
+                columns += [places[:, other] for other in seats]
+            elif seats:
+                lists = np.sort(places[:, seats])
+                first, which = distinct_rows(lists)
+                others.append(Factor(name, len(columns), Outcomes.of_lists(lists[first])))
+                columns.append(which.astype(np.int32))
+        return View(role, shares, np.column_stack(columns), 0, others, chance, worth)
+
+    def _others(self, seat: int, role: str) -> list[int]:
+        return [s for s, name in enumerate(self.game.seats) if name == role and s != seat]
+
+    def _entries(self, view: View) -> int:
+        """How many numbers `_expect` handles for one run."""
+        entries = sum(self.game.members[role] * own.size for role, own in self._sequences.items())
+        groups = [factor for factor in view.others if factor.group]
+        by_member = any(factor.role == view.role for factor in groups)
+        outcomes = sum(factor.group.size for factor in groups if factor.group)
+        return entries + outcomes * (self.game.members[view.role] if by_member else 1)
+
+    def _expect(self, view: View, plans: dict[str, NDArray[np.float64]]) -> NDArray[np.float64]:
+        """Worth and reach by (run, member, sequence). An axis of 1 stands for all members."""
+        runs, own = len(plans[view.role]), self._sequences[view.role]
+        chances = {}  # by role, of what its factors look up: (runs, members or 1, places)
+        for role, _, group in view.others:
+            if group:
+                chances[role] = group.chances(plans[role], others=role == view.role)
+            elif role in self._named:
+                chances[role] = plans[role]
+            else:
+                chances[role] = mix(self.game.partners(view.role), plans[role])
+        members = max((each.shape[1] for each in chances.values()), default=1)
+        starts = np.cumsum([0, *(each.shape[2] for each in chances.values())])
+        lookup = np.empty((starts[-1], runs, members))
+        offsets = dict(zip(chances, starts[:-1], strict=True))
+        for role, each in chances.items():
+            lookup[offsets[role] :][: each.shape[2]] = each.transpose(2, 0, 1)
+        factors = np.array([(f.column, offsets[f.role]) for f in view.others], int).reshape(-1, 2)
+        sums = np.zeros((2, own.named * own.size, runs * members))
+        lookup = lookup.reshape(-1, runs * members)
+        _add_leaves(view.places, view.column, factors, view.worth, view.chance, lookup, *sums)
+        return sums.transpose(0, 2, 1).reshape(2, runs, -1, own.size)
 
 
-def _sequences_at(observations: NDArray[np.int_], actions: int) -> NDArray[np.int_]:
-    return 1 + observations[:, None] * actions + np.arange(actions)
+def _is_anonymous(game: ExtensiveForm) -> bool:
+    """Whether it saves work that nobody minds which of the others takes which action."""
+    return (
+        any(role.seats > 2 for role in game.roles.values())
+        and game.simultaneous
+        and not game.memory
+        and not getattr(game.script, "member_seats", ())
+        and getattr(game.script, "anonymous", False)
+    )
+
+
+@jit
+def _add_leaves(
+    places: NDArray[np.int32],
+    column: int,
+    factors: NDArray[np.int_],
+    worth: NDArray[np.float64],
+    chance: NDArray[np.float64],
+    lookup: NDArray[np.float64],
+    worths: NDArray[np.float64],
+    reaches: NDArray[np.float64],
+) -> None:
+    """Add each leaf to its own sequence, weighted by the chance that the others allow it."""
+    allowed = np.ones(worths.shape[1])
+    for leaf in range(len(places)):
+        for factor in range(len(factors)):
+            row = factors[factor, 1] + places[leaf, factors[factor, 0]]
+            for case in range(len(allowed)):
+                allowed[case] *= lookup[row, case]
+        own, leaf_worth, leaf_chance = places[leaf, column], worth[leaf], chance[leaf]
+        for case in range(len(allowed)):
+            worths[own, case] += leaf_worth * allowed[case]
+            reaches[own, case] += leaf_chance * allowed[case]
+            allowed[case] = 1.0

@@ -1,0 +1,1 @@
+"""Games with a state: long-run play, best replies with foresight, and forced deviations."""

@@ -1,0 +1,84 @@
+"""Each player's best reply with foresight, and what it can expect in the long run."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from learngames.analysis.states.chain import Chain, MarkovGame, Strategies
+from learngames.analysis.states.long_run import cycle_length, long_run, state_values
+from learngames.games.core.game import Game
+from learngames.games.core.prospects import Policies, Prospects, likely
+
+
+class LongRun(NamedTuple):
+    """What policies lead to in a game with a state. All arrays have a first axis of runs.
+
+    In the `prospects`, the payoff is the long-run average a round. Action values are discounted
+    sums times ``1 - discount``, and the best payoff adds what best replies gain by that measure,
+    on average over the states of the long run.
+    """
+
+    prospects: dict[str, Prospects]
+    shares: NDArray[np.float64]  # (runs, states)
+    cycle_lengths: NDArray[np.float64]
+
+
+def solve_runs(
+    game: Game, policies: Policies, states: NDArray[np.int_] | None, discounts: Mapping[str, float]
+) -> LongRun:
+    """From each run's state, or without `states` from one drawn uniformly."""
+    markov, runs = MarkovGame(game), len(policies[game.seats[0]])
+    prospects = {
+        role: Prospects(
+            *np.zeros((2, *p.shape[:2])), np.zeros(p.shape), np.zeros(p.shape[:3], bool)
+        )
+        for role, p in policies.items()
+    }
+    shares, lengths = np.zeros((runs, game.state_count)), np.zeros(runs)
+    for run in range(runs):
+        strategies = markov.strategies(policies, run)
+        chain = markov.chain(strategies)
+        shares[run] = long_run(chain, first_state(game, None if states is None else states[run]))
+        lengths[run] = cycle_length(chain, shares[run])
+        for seat, (role, member) in enumerate(zip(game.seats, game.seated, strict=True)):
+            own = prospects[role]
+            gains, values = best_reply(markov, strategies, chain, seat, discounts.get(role, 0.0))
+            own.payoff[run, member] = payoff = (shares[run] * chain.payoffs[:, seat]).sum()
+            own.best_payoff[run, member] = payoff + (shares[run] * gains).sum()
+            own.values[run, member, markov.observations[seat]] = values
+    on_path = likely(shares)
+    for seat, (role, member) in enumerate(zip(game.seats, game.seated, strict=True)):
+        prospects[role].on_path[:, member, markov.observations[seat]] = on_path
+    return LongRun({role: prospects[role] for role in game.roles}, shares, lengths)
+
+
+def first_state(game: Game, state: int | None) -> NDArray[np.float64]:
+    """As a distribution: uniform if no state is given."""
+    if state is None:
+        return np.full(game.state_count, 1 / game.state_count)
+    return np.eye(1, game.state_count, state)[0]
+
+
+def best_reply(
+    markov: MarkovGame, strategies: Strategies, chain: Chain, seat: int, discount: float
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """By policy iteration: the gain in each state, and the values by (state, action)."""
+    values = present = state_values(chain, seat, discount)
+    states, replying = np.arange(chain.size), strategies.copy()
+    actions, tried = strategies[seat].argmax(axis=1), set()
+    if strategies[seat, states, actions].min() == 1:
+        tried.add(actions.tobytes())
+    while True:
+        worth = markov.action_values(strategies, seat, values, discount)
+        better = worth.argmax(axis=1)
+        best = worth[states, better]
+        actions = np.where(best - worth[states, actions] > 1e-13 * np.abs(best), better, actions)
+        # Rounding could swap equal actions for ever, so any reply that comes up again is the last.
+        if not discount or actions.tobytes() in tried:
+            return best - present, worth
+        tried.add(actions.tobytes())
+        replying[seat] = 0
+        replying[seat, states, actions] = 1
+        values = state_values(markov.chain(replying), seat, discount)
