@@ -71,7 +71,7 @@ class Parameters(BaseModel):
         for name, value in self.settings().items():
             if isinstance(value, float) and value != 0:
                 parameter = program.parameter(dtype, lambda s, name=name: getattr(find(s), name))  # type: ignore[misc]
-                parameter.nonzero = True
+                parameter.sign = 1 if value > 0 else -1
                 copy.__dict__[name] = parameter
             elif self._is_data(value):
                 del copy.__dict__[name]  # or the first run's numbers would be compiled in for all
@@ -79,7 +79,7 @@ class Parameters(BaseModel):
 
     def _form_of(self, value: Any) -> Hashable:
         if isinstance(value, float):
-            return value != 0
+            return (value > 0) - (value < 0)
         if self._is_data(value):
             return _shape(value)
         return value if isinstance(value, Hashable) else repr(value)
@@ -133,14 +133,18 @@ def _import_all(package: str) -> None:
 
 
 def named_subclasses[Model: "Parameters"](base: type[Model]) -> dict[str, type[Model]]:
-    """The subclasses that set a `name`: those in the files beside `base`, and users' own."""
+    """The subclasses that set a `name`: those in the files beside `base`, and users' own.
+
+    A user's class never takes over a built-in's name.
+    """
     _import_all(".".join(base.__module__.split(".")[:2]))
     found: dict[str, type[Model]] = {}
     classes = base.__subclasses__()
     for subclass in classes:
         classes.extend(subclass.__subclasses__())
-        if "name" in vars(subclass):
-            found[vars(subclass)["name"]] = subclass
+        name = vars(subclass).get("name")
+        if name is not None and not (name in found and found[name].built_in()):
+            found[name] = subclass
     return dict(sorted(found.items()))
 
 

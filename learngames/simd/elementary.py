@@ -4,14 +4,35 @@ import math
 
 import numpy as np
 
-from learngames.simd.lanes import F32, F64, U32, Lanes, Value, as_lanes, fma, integer_like, select
+from learngames.simd.lanes import (
+    F32,
+    F64,
+    I32,
+    U32,
+    Lanes,
+    Value,
+    as_lanes,
+    fma,
+    integer_like,
+    intrinsic,
+    select,
+)
 
-# 2**x on [-1/2, 1/2], lowest power first: a minimax fit for float32, Taylor's series for float64.
+# Polynomials that interpolate near Chebyshev's points, lowest power first.
+# 2**x on [-1/2, 1/2]:
 _EXP2_SERIES = {
     F32: (1.0, 0.693147, 0.24022242, 0.055507336, 0.009671513, 0.001326473),
-    F64: tuple(math.log(2) ** power / math.factorial(power) for power in range(13)),
+    F64: (1.0, 0.6931471805599462, 0.24022650695910075, 0.05550410866465167, 0.009618129107618665)
+    + (0.0013333558200794592, 0.00015403530424776529, 1.5252672924850737e-05)
+    + (1.3215451633221434e-06, 1.0205905413765595e-07, 7.070977866508139e-09),
 }
-_LOG_TERMS = {F32: 5, F64: 11}
+# log2(m) / s in powers of s**2, where s = (m - 1) / (m + 1) and m**2 is in [1/2, 2]:
+_LOG2_SERIES = {
+    F32: (2.8853900798033365, 0.96179883880211, 0.5767151860190234, 0.43171769745887384),
+    F64: (2.885390081777927, 0.9617966939243345, 0.5770780172463286, 0.4121984020482752)
+    + (0.32061638813224547, 0.2614442493522915, 0.2429160853987535),
+}
+LOG2_E = math.log2(math.e)
 
 
 def _polynomial(x: Lanes, coefficients: list[float]) -> Lanes:
@@ -29,8 +50,9 @@ def _exp2_in_range(x: Lanes) -> Lanes:
     rounded = x + rounder
     scale = (rounded.view(integer_like(x.dtype)) << info.nmant).view(x.dtype)
     series = _polynomial(x - (rounded - rounder), [2 * c for c in _EXP2_SERIES[x.dtype]])
-    # The product is exact, so fusing it with a later sum changes no bit.
-    return x.program.emit("fmul contract {0}, {1.ref}", x.dtype, series, scale)
+    product = series * scale
+    product.factors = series, scale
+    return product
 
 
 def exp2(x: Lanes) -> Lanes:
@@ -50,14 +72,28 @@ def exp2_nonpositive(x: Lanes) -> Lanes:
     return _exp2_in_range(bits.view(F32))
 
 
-def log(x: Lanes) -> Value:
-    """The natural logarithm."""
+def exp(x: Lanes) -> Lanes:
+    return exp2(x * LOG2_E)
+
+
+def log(x: Lanes, of_two: float = math.log(2)) -> Lanes:
+    """The logarithm, natural unless another value is given for that of 2."""
     mantissa_bits, integer = np.finfo(x.dtype).nmant, integer_like(x.dtype)
     bits = x.view(integer)
     exponent = (bits - int(x.dtype.type(math.sqrt(0.5)).view(integer))) >> mantissa_bits
     mantissa = (bits - (exponent << mantissa_bits)).view(x.dtype)
     ratio = (mantissa - 1) / (mantissa + 1)
-    series = _polynomial(ratio * ratio, [2 / (2 * k + 1) for k in range(_LOG_TERMS[x.dtype])])
-    result = fma(exponent.astype(integer_like(F32)).astype(x.dtype), math.log(2), ratio * series)
-    result = select(x < math.inf, result, x)
-    return select(x > 0, result, select(x == 0, as_lanes(x.program, -math.inf, x.dtype), math.nan))
+    series = _polynomial(ratio * ratio, [of_two * c for c in _LOG2_SERIES[x.dtype]])
+    result = fma(ratio, series, exponent.astype(I32).astype(x.dtype) * of_two)
+    special = select(x < 0, math.nan, select(x == 0, -math.inf, x))
+    return select((x > 0) & (x < math.inf), result, special)
+
+
+def power(base: Lanes, exponent: Lanes) -> Lanes:
+    """`base ** exponent`; not a number if the base is negative and the exponent is not whole."""
+    size = exp2(select(exponent == 0, 0.0, exponent * log(abs(base), of_two=1)))
+    whole, minus = intrinsic("floor", exponent) == exponent, as_lanes(base.program, -1, size.dtype)
+    sign = select(
+        intrinsic("floor", exponent * 0.5) * 2 == exponent, 1.0, select(whole, minus, math.nan)
+    )
+    return select(base < 0, sign * size, size)

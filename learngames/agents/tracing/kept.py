@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from learngames.agents.rule import Rule, Uniforms
-from learngames.agents.tracing.calls import _ask as ask
-from learngames.agents.tracing.calls import mistake
+from learngames.agents.tracing.calls import ask, mistake
 from learngames.agents.tracing.writing import (
     Move,
     flushed,

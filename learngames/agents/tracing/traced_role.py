@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from learngames.agents.rule import Rule
-from learngames.agents.tracing.calls import _ask as ask
-from learngames.agents.tracing.calls import trace_row
+from learngames.agents.tracing.calls import ask, trace_row
 from learngames.agents.tracing.kept import FurtherTables, as_row, by_table, first_tables
 from learngames.agents.tracing.outcome import Outcome
 from learngames.agents.tracing.sampling import in_float32, sample

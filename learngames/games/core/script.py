@@ -1,30 +1,103 @@
-"""What a game's `play` means, for every engine."""
+"""What a game's `play` means, for every engine: it is recorded once, and all play the recording."""
 
-from collections.abc import Callable, Hashable, Sequence
+import math
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
-from learngames.games.core.moves import End, Match
+import numpy as np
+
+from learngames.games.core import symmetry
+from learngames.games.core.kernel_code import TracedScript
+from learngames.games.core.moves import Choice, Match, Move, Pick, play_out
+from learngames.games.core.python_code import as_python
+from learngames.games.core.recording import MOVES, Plan, needed, positions, record
 from learngames.ops import Value
 from learngames.simd.shared import SharedArrays
+from learngames.user_code import blamed, mistake, vetted
+
+_HISTORIES_CHECKED_AHEAD = 100_000
+_ADVICE = "Yield Chance(name) or Pick(name, count), which the engine answers from the run's seed"
 
 
 class Script:
-    """Plays the matches of one game."""
+    """Plays the matches of one game.
+
+    A mistake that bounds do not rule out is searched for at once, if few histories bear on it.
+    Otherwise the recording keeps its check, and it is reported when a match runs into it.
+    """
 
     def __init__(self, game: Any) -> None:
         self._game = game
+        if game.built_in():
+            with blamed(game, "play"):
+                self.recording = record(game)
+        else:
+            self.recording = vetted(game, "play", record, _ADVICE)[1]
+        if positions(self.recording.plan.steps, "require") and self._check_ahead():
+            self.recording = self.recording.without_checks()
 
-    def match(self, members: Sequence[Value], state: Value = 0) -> Match:
-        """Yield the moves of a match. Members, state and answers are ints or arrays of them."""
-        if self._game.own_states > 1:
-            return End(*(yield from self._game.play(members, state)))
-        return End((yield from self._game.play(members)))
+    @cached_property
+    def match(self) -> Callable[..., Match]:
+        """Given the members and the state, yields the moves of a match.
 
-    def traced(self, shared: SharedArrays, find: Callable[[Any], Any], copy: Any) -> Script:
+        Members, state and answers are ints, or arrays of them that broadcast together.
+        """
+        return as_python(self.recording, self.report)
+
+    def traced(
+        self, shared: SharedArrays, find: Callable[[Any], Any], copy: Any = None
+    ) -> TracedScript:
         """The same script on a program's lanes. `find` picks out each run's game."""
-        return Script(copy)
+        return TracedScript(self.key, shared, lambda source: find(source).script.recording)
+
+    def report(self, faults: Value) -> None:
+        """Raise the mistake that one of these numbers stands for, unless all are 0."""
+        if number := int(np.max(faults, initial=0)):
+            raise mistake(self._game, "play", *self.recording.mistakes[number - 1])
 
     @property
-    def key(self) -> Hashable:
+    def key(self) -> Plan:
         """Equal for games whose scripts trace to the same instructions."""
-        return None
+        return self.recording.plan
+
+    @property
+    def member_seats(self) -> frozenset[int]:
+        """The seats in which it matters who sits there. With one match a round, that is fixed."""
+        return frozenset(self.key.steps[n].detail for n in positions(self.key.steps, "member"))
+
+    @property
+    def payoff_bounds(self) -> list[tuple[float, float]]:
+        """For each seat, bounds on its payoffs. They need not be reached, and may be infinite."""
+        return [self.recording.bounds[payoff] for payoff in self.key.payoffs]
+
+    @cached_property
+    def anonymous(self) -> bool:
+        """Whether all move at once, and no payoff depends on which other seat of a role did what."""
+        return self.symmetric or symmetry.is_anonymous(self.recording, self._game.seats)
+
+    @cached_property
+    def symmetric(self) -> bool:
+        """Whether the game is `anonymous`, and the seats of a role have one payoff function."""
+        return symmetry.is_symmetric(self.recording, self._game.seats)
+
+    def _check_ahead(self) -> bool:
+        """Play all histories that could lead to a mistake, unless there are too many."""
+        steps, bounds = self.key.steps, self.recording.bounds
+        relevant = set(needed(steps, positions(steps, "require")))
+        unknown = [n for n in positions(steps, "state", *MOVES) if n in relevant and bounds[n][1]]
+        sizes = [bounds[n][1] + 1 for n in unknown]
+        if math.prod(sizes) > _HISTORIES_CHECKED_AHEAD or relevant & {*positions(steps, "member")}:
+            return False
+        grids = dict(zip(unknown, np.indices(sizes, sparse=True), strict=True))
+        answers = (grids.get(n, 0) for n in positions(steps, *MOVES))
+
+        def answer(move: Move) -> Value:
+            grid = next(answers)
+            if isinstance(move, Pick):
+                return np.minimum(grid, move.count - 1)
+            return grid * move.reached if isinstance(move, Choice) else grid
+
+        state = sum(grids.get(n, 0) for n in positions(steps, "state"))
+        play_out(as_python(self.recording, self.report)([0] * len(self._game.seats), state), answer)
+        return True
