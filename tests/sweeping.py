@@ -43,6 +43,7 @@ def assert_same(ours, theirs):
     pd.testing.assert_frame_equal(ours.curves, theirs.curves, check_exact=True)
     assert_same_arrays(ours.policies, theirs.policies)
     assert_same_arrays(ours.history, theirs.history)
+    pd.testing.assert_frame_equal(ours.plays, theirs.plays, check_exact=True)
 
 
 def pieces_in(folder):

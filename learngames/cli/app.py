@@ -4,20 +4,23 @@ import atexit
 import gc
 import io
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 from cyclopts import App, CycloptsError, Parameter
 
 from learngames import __version__
+from learngames.cli.equilibria import equilibria
+from learngames.cli.stored import export, plot, summary
 from learngames.errors import InputError
 
 INTERRUPTED = 130
 
 app = App(
     name="learngames",
-    help="Learning agents in cheap-talk and bargaining games.",
+    help="Learning agents in games.",
     version=__version__,
     default_parameter=Parameter(negative=()),
     result_action="return_value",
@@ -57,11 +60,11 @@ def reproduce(
         for name, each in studies.items():
             print(f"{name:<{max(map(len, studies))}}  {each.summary}")
         return
-    from learngames.studies import reproduce as studio
-
     folder = out or Path("results", study)
-    options = _given(runs=runs, workers=workers, executor=scheduler)
-    report = studio.reproduce(study, folder, **options)
+    with _resumable():
+        from learngames.studies.reproduce import reproduce
+
+        report = reproduce(study, folder, **_given(runs=runs, workers=workers, executor=scheduler))
     from learngames.studies.publish import publish
 
     publish(report, folder)
@@ -92,101 +95,23 @@ def run(
     scheduler
         The address of a Dask scheduler, whose workers then do the work.
     """
-    from learngames.sweeps.sweep import sweep
+    with _resumable():
+        from learngames.sweeps.sweep import sweep
 
-    stored = sweep(experiment, out=out, **_given(runs=runs, workers=workers, executor=scheduler))
+        options = _given(runs=runs, workers=workers, executor=scheduler)
+        stored = sweep(experiment, out=out, **options)
     print(f"{len(stored):,} runs are in {out}")
 
 
-@app.command(sort_key=2)
-def plot(folder: Path, /) -> None:
-    """Draw a stored study's figures again, or an overview of a stored sweep.
-
-    Parameters
-    ----------
-    folder
-        The folder of the runs. The figures are saved in it.
-    """
-    from learngames.studies.publish import publish, redraw
-
-    publish(redraw(folder), folder)
-
-
-@app.command(sort_key=3)
-def export(folder: Path, file: Path, /, *, curves: bool = False, overwrite: bool = False) -> None:
-    """Write a stored sweep's table as CSV, Stata or Parquet.
-
-    Parameters
-    ----------
-    folder
-        The folder of the runs.
-    file
-        The file to write, ending in .csv, .dta or .parquet.
-    curves
-        Write the learning curves, with a row for each run and recorded period.
-    overwrite
-        Replace the file if it exists.
-    """
-    from learngames.results.export import check_target, write_table
-    from learngames.results.sweep import load
-
-    check_target(file, overwrite)
-    table = load(folder).arrow(curves)
-    if not table.num_rows:
-        raise InputError(f"{folder} has no curves, since its experiment does not set record")
-    write_table(table, file, overwrite)
-    print(f"{table.num_rows:,} rows are in {file}")
-
-
-@app.command(sort_key=4)
-def equilibria(
-    *,
-    bias: float = 0.1,
-    n_states: int = 6,
-    n_messages: int | None = None,
-    n_actions: int | None = None,
-    loss: str = "quadratic",
-    prior: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
-    noise: float = 0.0,
-) -> None:
-    """Print the partitional equilibria of a cheap-talk game.
-
-    Parameters
-    ----------
-    bias
-        How far the sender's ideal action lies above the state.
-    n_states
-        The number of states.
-    n_messages
-        The number of messages; by default one a state.
-    n_actions
-        The number of actions; by default twice the states, less one.
-    loss
-        quadratic, absolute or fourth.
-    prior
-        uniform (the default), increasing, decreasing, or a weight for each state: 1,2,1.
-    noise
-        The chance that a message is garbled. Partitions define equilibria only at 0.
-    """
-    from learngames.analysis.signalling.equilibria_table import equilibria_report
-    from learngames.games.cheap_talk import CheapTalk
-    from learngames.terminal import print_table
-
-    words = " ".join(prior or ["uniform"]).replace(",", " ").split()
-    sizes = _given(n_states=n_states, n_messages=n_messages, n_actions=n_actions)
-    weights = words[0] if len(words) == 1 else words
-    table, note = equilibria_report(
-        CheapTalk(**sizes, **_given(bias=bias, loss=loss, prior=weights, noise=noise))
-    )
-    print_table(f"Partitional equilibria at bias {bias:g}", table)
-    print(note)
-
-
+app.command(summary, sort_key=2)
+app.command(plot, sort_key=3)
+app.command(export, sort_key=4)
+app.command(equilibria, sort_key=5)
 app.command(
     "learngames.cli.fit:fit_command",
     name="fit",
     help="Fit learning models to people's choices, and compare them.",
-    sort_key=5,
+    sort_key=6,
 )
 
 
@@ -203,11 +128,17 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(
             f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}"
         )
-    except KeyboardInterrupt:
-        resumes = {"run", "reproduce"} & {*(arguments or sys.argv[1:])[:1]}
-        advice = " Finished runs are kept, and the same command resumes." if resumes else ""
-        print(f"Stopped.{advice}", file=sys.stderr)
+    except KeyboardInterrupt as interrupt:
+        print("Stopped.", *interrupt.args, file=sys.stderr)
         sys.exit(INTERRUPTED)
+
+
+@contextmanager
+def _resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt("Finished runs are kept, and the same command resumes.") from None
 
 
 def _given(**options: Any) -> dict[str, Any]:

@@ -1,40 +1,30 @@
 """A stored sweep, read as it is needed."""
 
 import os
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, override
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from learngames.errors import InputError, unknown
+from learngames.results.export import check_target, write_batches
 from learngames.results.result import Result
-from learngames.results.store import pieces
-from learngames.results.store.description import Classes, Settings, digest, known_classes, rebuild
-from learngames.results.store.folder import Segment, Store
-from learngames.results.store.manifest import MANIFEST, STUDY, Manifest, Request, StudyRecord
+from learngames.results.store import tidy
+from learngames.results.store.cells import StoredCell, read_field, read_results, stored_cells
+from learngames.results.store.description import Classes, Settings, named_classes
+from learngames.results.store.folder import Store
+from learngames.results.store.manifest import MANIFEST, STUDY, Manifest, StudyRecord
+from learngames.results.store.pieces import PREFIXES
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from learngames.results.summary_table import Summary
+
 EXPERIMENT = "experiment"
-
-type Arrays = dict[str, NDArray[Any]]
-
-
-class StoredCell(NamedTuple):
-    values: Settings
-    manifest: Manifest
-    segments: list[Segment]
-    missing: int
-
-    @property
-    def runs(self) -> int:
-        return sum(segment.stop - segment.start for segment in self.segments)
 
 
 class Sweep:
@@ -45,23 +35,25 @@ class Sweep:
     folder
         Where it is stored.
     parameters
-        The swept keys, which are also columns of `table` and `curves`.
+        The swept keys, which are also columns of `table`, `curves` and `plays`.
     options
-        The options of `simulate` that all runs share, such as ``seed`` and ``record``.
+        The options of `simulate` that all runs share, such as ``seed`` and ``record``. One that
+        follows the cell, as ``window`` does by default, is None here.
     versions
-        The versions of the software in each session that asked for runs.
+        Each set of versions of the software that asked for runs.
     finished
         False only for a sweep that was loaded with ``partial=True`` and lacks runs.
     """
 
     def __init__(
-        self, folder: Path, cells: Sequence[StoredCell], classes: Classes | None = None
+        self, folder: Path, cells: Sequence[StoredCell], own_classes: Classes | None = None
     ) -> None:
-        self.folder, self._classes = folder.absolute(), classes
+        self.folder, self._own_classes = folder.absolute(), own_classes or {}
         self._cells = [cell for cell in cells if cell.segments]
         self.finished = not any(cell.missing for cell in cells)
-        self.parameters = list({key: None for cell in cells for key in cell.values})
-        first, *others = {id(cell.manifest): cell.manifest for cell in cells}.values()
+        self.parameters = list({key: None for cell in cells for key in cell.swept})
+        self._manifests = list({id(cell.manifest): cell.manifest for cell in cells}.values())
+        first, *others = self._manifests
         self.versions = first.versions
         self.options = {
             name: value
@@ -72,122 +64,165 @@ class Sweep:
     @cached_property
     def table(self) -> pd.DataFrame:
         """One row a run."""
-        return self.arrow().to_pandas()
+        return self.arrow("table").to_pandas()
 
     @cached_property
     def curves(self) -> pd.DataFrame:
         """The metrics at the periods in `record`: one row for each run and period."""
-        return self.arrow(curves=True).to_pandas()
+        return self.arrow("curves").to_pandas()
+
+    @cached_property
+    def plays(self) -> pd.DataFrame:
+        """What happened in the periods in `log`: one row a move."""
+        return self.arrow("plays").to_pandas()
 
     @cached_property
     def policies(self) -> dict[str, Any]:
-        """For each role, the final policies of the rows of `table`: one array, or a list of arrays
-        if cells differ in shape."""
-        return self._by_role(pieces.POLICY)
+        """For each role, the final policies of the rows of `table`.
+
+        They are one array, or a list of arrays if cells differ in shape.
+        """
+        return self._by_role("policies")
 
     @cached_property
     def history(self) -> dict[str, Any]:
         """Like `policies`, with an axis for the recorded periods after that of the runs."""
-        return self._by_role(pieces.HISTORY)
+        return self._by_role("history")
+
+    @cached_property
+    def values(self) -> dict[str, Any]:
+        """The final values, shaped like `policies`. The sweep needs ``keep="values"``."""
+        return self._by_role(self._require("values"))
+
+    @cached_property
+    def value_history(self) -> dict[str, Any]:
+        """The values at the recorded periods, shaped like `history`."""
+        return self._by_role(self._require("value_history"))
 
     def cells(self, policies: bool = True) -> Iterator[tuple[Settings, Result]]:
         """Each cell's swept values and its result, with few cells in memory at a time.
 
-        It is quicker without `policies`, which leaves a result's policies and history empty.
+        Parameters
+        ----------
+        policies
+            If false, a result has only its `table` and `curves`, which is quicker.
         """
-        return self._results(self._cells, policies)
+        swept = ({key: _tuples(value) for key, value in c.swept.items()} for c in self._cells)
+        fields = list(PREFIXES) if policies else ["columns", "curve_columns"]
+        return zip(swept, self._results(self._cells, fields), strict=True)
 
-    def cell(self, values: Mapping[str, Any]) -> Result:
-        """The result of the one cell that has these swept values, such as {"game.bias": 0.1}."""
-        for key in values:
-            if key not in self.parameters:
-                raise InputError(unknown("swept parameter", key, self.parameters))
-        wanted = {key: _tuples(value) for key, value in values.items()}
-        found = [
-            cell
-            for cell in self._cells
-            if all(_tuples(cell.values.get(key)) == value for key, value in wanted.items())
-        ]
-        if len(found) != 1:
-            raise InputError(f"{len(found)} cells have {wanted}; give the values of exactly one")
-        return next(self._results(found))[1]
+    def cell(self, values: Mapping[str, Any] | None = None) -> Result:
+        """The result of one cell. With ``keep="checkpoint"`` it can be the `start` of `simulate`.
 
-    def arrow(self, curves: bool = False) -> pa.Table:
-        """The contents of `table`, or of `curves`, as an Arrow table."""
-        by_piece: dict[Path, list[NDArray[np.int_]]] = defaultdict(list)
-        position = 0
-        for index, cell in enumerate(self._cells):
-            for segment in cell.segments:
-                steps = np.arange(segment.stop - segment.start)
-                places = [segment.row + steps, position + steps, np.full_like(steps, index)]
-                by_piece[segment.path].append(np.array([*places, segment.start + steps]))
-                position += len(steps)
-        tables, keys = [], []
-        for path, parts in by_piece.items():
-            rows, positions, cells, runs = np.concatenate(parts, axis=1)
-            arrays = pieces.read(path, pieces.CURVE if curves else None, self.parameters)
-            if arrays:
-                periods = arrays["period"].shape[1] if curves else 1
-                columns = {name: array[rows].ravel() for name, array in arrays.items()}
-                tables.append(pa.table({"run": runs.repeat(periods)} | columns))
-                keys.append(np.array([positions, cells]).repeat(periods, axis=1))
-        if not tables:
-            return pa.table({})
-        positions, cells = np.concatenate(keys, axis=1)
-        table = pa.concat_tables(tables, promote_options="permissive")
-        if (positions[1:] < positions[:-1]).any():  # seldom, and it doubles the memory needed
-            order = positions.argsort(kind="stable")
-            table, cells = table.take(order), cells[order]
-        for place, key in enumerate(self.parameters):
-            swept = pieces.Swept.of([cell.values.get(key) for cell in self._cells])
-            table = table.add_column(place, key, swept.column(cells))
-        return table
+        Its game and rules are those in force at the end of the runs.
+
+        Parameters
+        ----------
+        values
+            Enough swept values to single the cell out, such as ``{"game.bias": 0.1}``.
+        """
+        return next(self._results([self._find(values)], list(PREFIXES)))
+
+    def settings(self, values: Mapping[str, Any] | None = None) -> Settings:
+        """Every parameter of one cell in every phase, and every option, with the values in force.
+
+        Parameters
+        ----------
+        values
+            As for `cell`.
+        """
+        return self._find(values).settings()
+
+    def summary(
+        self,
+        metrics: str | Sequence[str] | None = None,
+        *,
+        by: str | Sequence[str] | None = None,
+        confidence: float = 0.95,
+    ) -> Summary:
+        """Means over runs with their intervals, as a table that prints well and exports to LaTeX.
+
+        Parameters
+        ----------
+        metrics
+            Columns of `table`; by default all.
+        by
+            The swept keys that get a row for each value; by default all. The others are pooled.
+        confidence
+            The level of the intervals.
+        """
+        from learngames.results.summary import summarise  # pandas and SciPy are slow to import
+
+        return summarise(self.table, metrics, by=by, confidence=confidence)
+
+    def arrow(self, table: tidy.TableName = "table") -> pa.Table:
+        """One of the tables that `export` writes, in memory as an Arrow table."""
+        return pa.concat_tables(list(self._batches(_field(table))) or [pa.table({})])
+
+    def export(
+        self,
+        file: str | os.PathLike[str],
+        table: tidy.TableName = "table",
+        *,
+        overwrite: bool = False,
+    ) -> int:
+        """Write a tidy table, and return its number of rows.
+
+        Parameters
+        ----------
+        file
+            Its ending chooses the format: .csv, .parquet or .dta. Only the last needs all rows in
+            memory.
+        table
+            The name of an attribute. "policies" and "values" have a row for each run, role,
+            member, observation and action; "history" and "value_history" for each period too.
+        overwrite
+            Replace the file if it exists.
+        """
+        path = Path(file).expanduser()
+        check_target(path, overwrite)
+        field = self._require(_field(table))
+        if not self._cells:
+            raise InputError(f"the sweep in {self.folder} has no runs yet")
+        return write_batches(lambda: self._batches(field), path)
 
     def __len__(self) -> int:
         return sum(cell.runs for cell in self._cells)
 
+    @override
     def __repr__(self) -> str:
         state = "" if self.finished else ", unfinished"
         return f"<Sweep: {len(self):,} runs in {len(self._cells):,} cells{state}, in {self.folder}>"
 
-    def _read(self, prefix: str | None, cells: Sequence[StoredCell]) -> Iterator[Arrays]:
-        """Each cell's arrays. A piece is read once, and dropped after the last cell in it."""
-        last_use = {segment.path: cell for cell in cells for segment in cell.segments}
-        held: dict[Path, Arrays] = {}
-        for cell in cells:
-            paths = {segment.path for segment in cell.segments}
-            held |= {p: pieces.read(p, prefix, self.parameters) for p in paths - held.keys()}
-            yield {
-                name: np.concatenate([held[each.path][name][each.rows] for each in cell.segments])
-                for name in held[cell.segments[0].path]
-            }
-            held = {path: arrays for path, arrays in held.items() if last_use[path] is not cell}
+    def _require(self, field: str) -> str:
+        if not any(field in manifest.fields for manifest in self._manifests):
+            raise InputError(self._manifests[0].why_absent(field))
+        return field
 
-    def _results(
-        self, cells: Sequence[StoredCell], with_policies: bool = True
-    ) -> Iterator[tuple[Settings, Result]]:
-        recorded = any(cell.manifest.options["record"] for cell in cells)
-        wanted = {
-            None: True,
-            pieces.POLICY: with_policies,
-            pieces.CURVE: recorded,
-            pieces.HISTORY: recorded and with_policies,
-        }
-        readers = [
-            self._read(p, cells) if read else ({} for _ in cells) for p, read in wanted.items()
+    def _find(self, values: Mapping[str, Any] | None) -> StoredCell:
+        wanted = {key: _tuples(value) for key, value in (values or {}).items()}
+        for key in wanted:
+            if key not in self.parameters:
+                raise InputError(unknown("swept parameter", key, self.parameters))
+        found = [
+            cell
+            for cell in self._cells
+            if all(_tuples(cell.swept.get(key)) == value for key, value in wanted.items())
         ]
-        classes = self._classes or known_classes()
-        for cell in cells:
-            columns, policies, curves, history = map(next, readers)
-            if curves:
-                runs = columns["run"].repeat(curves["period"].shape[1])
-                curves = {"run": runs} | {name: array.ravel() for name, array in curves.items()}
-            game, agents = rebuild(cell.manifest.model_of(cell.values).at(cell.values), classes)
-            values = {key: _tuples(value) for key, value in cell.values.items()}
-            yield values, Result(game, agents, columns, policies, curves, history)
+        if len(found) != 1:
+            raise InputError(f"{len(found)} cells have {wanted}; give the values of exactly one")
+        return found[0]
 
-    def _by_role(self, prefix: str) -> dict[str, Any]:
-        by_cell = list(self._read(prefix, self._cells))
+    def _batches(self, field: str) -> Iterator[pa.Table]:
+        holders = {id(manifest) for manifest in self._manifests if field in manifest.fields}
+        if cells := [cell for cell in self._cells if id(cell.manifest) in holders]:
+            yield from tidy.batches(cells, self.parameters, field)
+
+    def _results(self, cells: Sequence[StoredCell], fields: Sequence[str]) -> Iterator[Result]:
+        return read_results(cells, fields, self.parameters, named_classes() | self._own_classes)
+
+    def _by_role(self, field: str) -> dict[str, Any]:
+        by_cell = list(read_field(self._cells, field, self.parameters))
         joined: dict[str, Any] = {}
         for role in {role: None for arrays in by_cell for role in arrays}:
             parts = [
@@ -204,6 +239,8 @@ def load(folder: str | os.PathLike[str], *, partial: bool = False) -> Sweep:
 
     Parameters
     ----------
+    folder
+        What was given to `sweep` as `out`.
     partial
         Open an unfinished sweep too, with the runs that it has so far.
 
@@ -215,14 +252,14 @@ def load(folder: str | os.PathLike[str], *, partial: bool = False) -> Sweep:
     ...     lg.load(out).table["run"].tolist()
     [0, 1, 2]
     """
-    folder = Path(folder)
+    folder = Path(folder).expanduser()
     if (folder / MANIFEST).exists() or not (folder / STUDY).exists():
         return Sweep(folder, _open(folder, partial))
     record = StudyRecord.read(folder)
     if not partial:
         check_finished(record, folder)
     cells = [
-        cell._replace(values={EXPERIMENT: stem} | cell.values)
+        cell._replace(swept={EXPERIMENT: stem} | cell.swept)
         for stem in record.experiments
         if (folder / stem / MANIFEST).exists()
         for cell in _open(folder / stem, partial)
@@ -240,20 +277,6 @@ def check_finished(record: StudyRecord, folder: Path) -> None:
         )
 
 
-def stored_cells(store: Store, requests: Sequence[Request]) -> list[StoredCell]:
-    """The cells of these requests, each with the most runs that any of them asked for."""
-    wanted: dict[str, tuple[Settings, int]] = {}
-    for request in requests:
-        for values in request.cells():
-            key = digest(values)
-            wanted[key] = values, max(request.runs, wanted.get(key, (values, 0))[1])
-    cells = []
-    for key, (values, runs) in wanted.items():
-        segments, gaps = store.find(key, runs)
-        cells.append(StoredCell(values, store.manifest, segments, sum(map(len, gaps))))
-    return cells
-
-
 def _open(folder: Path, partial: bool) -> list[StoredCell]:
     if not (folder / MANIFEST).exists():
         raise InputError(f"{folder} holds no sweep (it has no {MANIFEST})")
@@ -262,7 +285,7 @@ def _open(folder: Path, partial: bool) -> list[StoredCell]:
     missing = sum(cell.missing for cell in cells)
     if missing and not partial:
         total = missing + sum(cell.runs for cell in cells)
-        first = next(cell.values for cell in cells if cell.missing)
+        first = next(cell.swept for cell in cells if cell.missing)
         where = f", the first in the cell {first}" if first else ""
         cause = f"; the piece {store.damaged[0].name} is damaged" if store.damaged else ""
         raise InputError(
@@ -272,5 +295,13 @@ def _open(folder: Path, partial: bool) -> list[StoredCell]:
     return cells
 
 
+def _field(table: str) -> str:
+    if table not in tidy.FIELDS:
+        raise InputError(unknown("table", table, tidy.FIELDS))
+    return tidy.FIELDS[table]
+
+
 def _tuples(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
     return tuple(map(_tuples, value)) if isinstance(value, list | tuple) else value

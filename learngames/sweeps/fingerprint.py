@@ -1,25 +1,20 @@
 """Notice that a model behaves differently from when its runs were stored."""
 
+import hashlib
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from learngames.results.store.description import (
-    Absent,
-    Classes,
-    describe,
-    digest,
-    label,
-    parts,
-    plain,
-    rebuild,
-)
+from learngames.games.core.game import Game, table
+from learngames.results.store.description import classes_of, describe, digest, label, plain
 from learngames.results.store.manifest import Fingerprint
-from learngames.runners.cell import Cell, Job
-from learngames.runners.kernel.fusion import Fusion
+from learngames.runners.cell import Cell
+from learngames.runners.kernel.fusion import Fusion, Variant
 from learngames.runners.options import Options
-from learngames.runners.simulate import make_engine
+from learngames.sweeps.phases import CheckedCell, PhasedEngine, in_force
 
 _PERIODS = 200
 _RUNS = range(2)
@@ -27,38 +22,48 @@ _RUNS = range(2)
 _TOLERANCE = 1e-10
 
 
-def probe(cell: Cell, options: Options) -> Fingerprint:
-    """Play a few periods with the kernel that the sweep will use, and sum up the outcome."""
-    stops = options.periods is None
-    brief = Options(
-        periods=None if stops else _PERIODS, max_periods=_PERIODS, engine=options.engine
-    )
-    result = make_engine(cell, brief).run([Job(cell, _RUNS)])[0]
+def take_fingerprint(cell: CheckedCell) -> Fingerprint:
+    """Play a few periods of each phase with the sweep's own kernels, and sum up the outcome."""
+    brief = [
+        phase._replace(
+            options=Options(
+                periods=None if phase.options.periods is None else _PERIODS,
+                max_periods=_PERIODS * len(cell),
+                log=[_PERIODS * place + 1] if phase.options.log else [],
+                stop=phase.options.stop,
+                engine=phase.options.engine,
+            )
+        )
+        for place, phase in enumerate(cell)
+    ]
+    (result,) = PhasedEngine(brief).run([(brief, _RUNS)])
     arrays = result.columns | {f"policy_{role}": each for role, each in result.policies.items()}
     outcomes = {
-        # Uneven weights, since a policy's plain sum is always the same.
-        name: float(np.average(array.ravel(), weights=np.sqrt(np.arange(array.size) % 97 + 1)))
+        name: float(np.average(array.ravel(), weights=_uneven(array.size)))
         for name, array in arrays.items()
         if array.dtype.kind in "biuf"
     }
-    kinds = [type(part) for part in parts(cell.game, cell.agents).values()]
-    built_in = all(kind.built_in() for kind in kinds)
+    asked = [phase.asked for phase in cell]
+    kinds: list[Any] = classes_of(asked)
+    # Users do not raise versions, and their edit may show only late in a run.
+    edited = not all(kind.built_in() for kind in kinds)
+    code = [Fusion(phase.cell, Variant(1)).program.text() for phase in cell if edited]
     return Fingerprint(
-        settings=plain(describe(cell.game, cell.agents)),
-        versions={label(kind): getattr(kind, "version") for kind in kinds},  # noqa: B009
+        settings=plain(describe(asked)),
+        versions={label(kind): kind.version for kind in kinds},
         outcomes={name: value for name, value in outcomes.items() if math.isfinite(value)},
-        # Users do not raise versions, and their edit may show only late in a run.
-        code=None if built_in else digest(Fusion(cell, 1, checks=False).program.text()),
+        code=digest(code) if edited else None,
     )
 
 
-def probe_again(stored: Fingerprint, options: Options, classes: Classes) -> Fingerprint | None:
-    """The same probe now, or None if this process lacks one of its classes."""
-    game, agents = rebuild(stored.settings, classes)
-    if any(isinstance(part, Absent) for part in (game, *agents.values())):
-        return None
-    settles = all(rule.settles for rule in agents.values())
-    return probe(Cell(game, agents), options if settles else Options(periods=_PERIODS))
+def digest_inputs(cell: CheckedCell) -> str:
+    """What a cell's classes work out in plain Python, where the traced code does not show it."""
+    schedules = [rule.decay_rate for phase in cell for rule in phase.cell.agents.values()]
+    summed = hashlib.sha256(digest([in_force(cell), schedules]).encode())
+    for phase in cell:
+        for array in map(np.asarray, _inputs(phase.cell)):
+            summed.update(repr(array.shape).encode() + array.astype(np.float64).tobytes())
+    return summed.hexdigest()[:16]
 
 
 def changes(before: Fingerprint, after: Fingerprint) -> Iterator[str]:
@@ -80,3 +85,29 @@ def changes(before: Fingerprint, after: Fingerprint) -> Iterator[str]:
     ]
     if moved:
         yield f"the behaviour of {model} has changed (a short test run gives another {moved[0]})"
+
+
+def _inputs(cell: Cell) -> Iterator[Any]:
+    game = cell.game
+    for name in sorted({*dir(type(game))} - {*dir(Game)}):
+        if isinstance(getattr(type(game), name, None), table):
+            yield getattr(game, name)
+    yield from game.lotteries.values()
+    policies = {}
+    for role, rule in cell.agents.items():
+        shape = 1, *game.player(role).shape
+        uneven = _uneven(math.prod(shape)).reshape(shape) / 10  # in place of random numbers
+        for player in game.players[role]:
+            first = rule.start(player, uneven.copy)
+            yield from first.values() if isinstance(first, Mapping) else [first]
+        policy = uneven / uneven.sum(axis=-1, keepdims=True)
+        policies[role] = policy[:, None].repeat(game.members[role], axis=1)
+    # Rounded, since these are sums that processors may add up in another order.
+    for column in game.measures(policies).values():
+        if column.dtype.kind in "biuf":
+            yield column.astype(np.float32).astype(np.float64).round(12) + 0.0
+
+
+def _uneven(size: int) -> NDArray[np.float64]:
+    """Weights from 1 to 10. With even ones a policy's sum would always be the same."""
+    return np.sqrt(np.arange(size) % 97 + 1)

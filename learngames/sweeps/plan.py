@@ -4,57 +4,66 @@ import itertools
 import math
 import reprlib
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
-from learngames.agents.rule import Rule
 from learngames.errors import InputError
 from learngames.results.store.description import (
+    Phase,
     Settings,
     chooses_class,
+    classes_of,
     describe,
     digest,
     label,
     plain,
 )
 from learngames.results.store.manifest import VARIANT, Model, Request
-from learngames.runners.cell import Cell
 from learngames.runners.options import MAX_RUNS, Options
 from learngames.sweeps.axes import check_size, flatten, read_axes
 from learngames.sweeps.experiment import Experiment
-from learngames.sweeps.specification import check_keys, explain_unused, source
+from learngames.sweeps.fingerprint import digest_inputs
+from learngames.sweeps.phases import CheckedCell, Timetable, read_phases
+from learngames.sweeps.specification import Outline, check_keys, refuse_unused
 
 MAX_STORE_BYTES = 2**40
 
 _KEPT_BYTES = 2**26
 
-Point = tuple[int, ...]
+type Point = tuple[int, ...]
 """A cell's place on each axis."""
 
 
 @dataclass
-class Form:
+class KernelGroup:
     """Cells that can share a kernel's lanes."""
 
     bytes_a_run: int
     points: list[Point] = field(default_factory=list)
 
 
-@dataclass
-class _Family:
-    """Cells of one variant, game class and set of rule classes."""
+class _Family(NamedTuple):
+    """Cells of one variant, with the same classes of game and rules."""
 
     variant: Settings
-    rules: dict[str, type[Rule]]
-    sources: dict[str, str]  # for each parameter that some key sets, the key
+    outlines: list[Outline]
+    sources: dict[str, str]  # for each stored setting that a key sets, the key
     example: Point
 
 
 class Plan:
-    """Keeps each cell's place. All but the first cells are built again when they are needed."""
+    """Keeps each cell's place. All but the first cells are built again when they are needed.
+
+    Attributes
+    ----------
+    inputs
+        For each cell with a user's own class, a digest of what that class gives the kernel.
+    """
 
     def __init__(self, experiment: Experiment, options: Options) -> None:
-        self.options, self._specification = options, experiment.specification
+        self.options, self.timetable = options, Timetable(options)
+        settings = experiment.specification.settings | read_phases(experiment.phases)
+        self._specification = replace(experiment.specification, settings=settings)
         self._variants = _read_variants(experiment.variants)
         self._axes = read_axes(experiment.over)
         self._check_keys()
@@ -62,35 +71,36 @@ class Plan:
             self._axes = {VARIANT: list(self._variants)} | self._axes
         self._check_size()
         self._structural = [key == VARIANT or chooses_class(key) for key in self._axes]
-        self._families: dict[Point, _Family] = {}
-        for point in self._points(only=self._structural):
-            self._families[point] = self._find_family(point)
+        self._families = {p: self._find_family(p) for p in self._points(only=self._structural)}
         self._check_all_used()
-        self._kept: dict[Point, Cell] = {}
-        self.forms, swept = self._check_cells()
+        self._kept: dict[Point, CheckedCell] = {}
+        self.groups, swept, inputs = self._check_cells()
         self.request = Request(sweep=swept, runs=options.runs)
+        self.inputs = {self.key(point): each for point, each in inputs.items()}
 
-    def take(self, point: Point) -> Cell:
+    def take(self, point: Point) -> CheckedCell:
         """Hand the cell over and drop it, since scoring makes its game cache more."""
         return self._kept.pop(point, None) or self.cell(point)
 
-    def cell(self, point: Point) -> Cell:
-        changes, family = self._changes(point), self._family(point)
-        agents = {
-            role: self._specification.rule(role, kind, changes)
-            for role, kind in family.rules.items()
-        }
-        return Cell.of(self._specification.game(changes), agents, self.options)
+    def cell(self, point: Point) -> CheckedCell:
+        try:
+            return self._kept.get(point) or self.timetable.check(self._phases(point))
+        except InputError as error:
+            values = ", ".join(
+                f"{key} = {label(value) if isinstance(value, type) else reprlib.repr(value)}"
+                for key, value in _pick(self._axes, point).items()
+            )
+            raise InputError(f"{error}, in the cell with {values}" if values else error) from None
 
-    def values(self, point: Point) -> Settings:
-        """The swept values, as they are stored."""
-        return _pick(self.request.sweep, point)
+    def key(self, point: Point) -> str:
+        """The cell's name in the store."""
+        return digest(_pick(self.request.sweep, point))
 
     def models(self) -> Iterator[Model]:
         for family in self._families.values():
-            cell, values = self.cell(family.example), self.values(family.example)
+            values = _pick(self.request.sweep, family.example)
             swept = {name: key for name, key in family.sources.items() if key in self._axes}
-            settings = describe(cell.game, cell.agents)
+            settings = describe(self._phases(family.example))
             yield Model(
                 when=dict(itertools.compress(values.items(), self._structural)),
                 settings=plain({name: settings[name] for name in settings if name not in swept}),
@@ -107,24 +117,20 @@ class Plan:
     def _family(self, point: Point) -> _Family:
         return self._families[tuple(map(int.__mul__, point, self._structural, strict=True))]
 
+    def _variant(self, point: Point) -> Settings:
+        return self._variants[self._axes[VARIANT][point[0]]] if self._variants else {}
+
     def _changes(self, point: Point) -> Settings:
-        changes = _pick(self._axes, point)
-        return self._variants.get(changes.pop(VARIANT, ""), {}) | changes
+        return self._variant(point) | _pick(self._axes, point)
+
+    def _phases(self, point: Point) -> list[Phase]:
+        settings = self._specification.settings | self._changes(point)
+        return [outline.build(settings) for outline in self._family(point).outlines]
 
     def _find_family(self, point: Point) -> _Family:
-        changes = self._changes(point)
-        settings, roles = (
-            self._specification.settings | changes,
-            self._specification.game(changes).roles,
-        )
-        rules = {role: self._specification.rule_class(role, changes) for role in roles}
-        sources = {key: key for key in settings if key.startswith("game.")}
-        for role, kind in rules.items():
-            for name in ("rule", *kind.model_fields):
-                if key := source(settings, role, name):
-                    sources[f"agents.{role}.{name}"] = key
-        variant = self._variants.get(_pick(self._axes, point).get(VARIANT, ""), {})
-        return _Family(variant, rules, sources, point)
+        outlines = self._specification.outlines(self._changes(point))
+        sources = {name: key for each in outlines for name, key in each.sources.items()}
+        return _Family(self._variant(point), outlines, sources, point)
 
     def _check_keys(self) -> None:
         check_keys("experiment", self._specification.settings)
@@ -155,45 +161,38 @@ class Plan:
             used = {key for family in families for key in family.sources.values()}
             for key in keys:
                 if key not in used:
-                    rules = (pair for family in families for pair in family.rules.items())
-                    raise InputError(explain_unused(key, rules))
+                    refuse_unused(key, [each for family in families for each in family.outlines])
 
-    def _check_cells(self) -> tuple[list[Form], dict[str, list[Any]]]:
-        """The cells by form, and the swept values as validation leaves them: 0 may become 0.0."""
-        forms: dict[Hashable, Form] = {}
+    def _check_cells(self) -> tuple[list[KernelGroup], dict[str, list[Any]], dict[Point, str]]:
+        """The cells by kernel; the swept values, of which 0 may become 0.0; and the inputs."""
+        groups: dict[Hashable, KernelGroup] = {}
         swept: dict[str, dict[int, Any]] = {key: {} for key in self._axes}
+        inputs = {}
         total = kept_bytes = 0
         for point in self._points():
-            cell = self._checked_cell(point)
-            form = forms.setdefault(cell.kernel_key(), Form(cell.bytes_a_run(self.options)))
-            form.points.append(point)
-            kept_bytes += _footprint(cell)
-            if kept_bytes < _KEPT_BYTES:
-                self._kept[point] = cell
+            cell = self.cell(point)
+            asked = [phase.asked for phase in cell]
+            kernels = tuple(phase.kernel_key() for phase in cell)
+            if kernels not in groups:
+                groups[kernels] = KernelGroup(sum(p.cell.bytes_a_run(p.options) for p in cell))
+            groups[kernels].points.append(point)
             # On disk a run takes at most an eighth of what it needs while it is scored.
-            total += self.options.runs * form.bytes_a_run // 8
+            total += self.options.runs * groups[kernels].bytes_a_run // 8
             if total > MAX_STORE_BYTES:
                 raise InputError(
                     f"runs: the results would pass the limit of {MAX_STORE_BYTES >> 40} TiB"
                 )
-            settings, places = (
-                describe(cell.game, cell.agents),
-                dict(zip(swept, point, strict=True)),
-            )
+            if not all(kind.built_in() for kind in classes_of(asked)):
+                inputs[point] = digest_inputs(cell)
+            kept_bytes += _footprint(cell)
+            if kept_bytes < _KEPT_BYTES:
+                self._kept[point] = cell
+            places = dict(zip(swept, point, strict=True))
             for name, key in self._family(point).sources.items():
                 if key in swept and places[key] not in swept[key]:
-                    swept[key][places[key]] = plain(settings[name])
-        return list(forms.values()), {key: self._distinct(key, swept[key]) for key in swept}
-
-    def _checked_cell(self, point: Point) -> Cell:
-        try:
-            return self.cell(point)
-        except InputError as error:
-            values = ", ".join(
-                f"{key} = {label(value) if isinstance(value, type) else reprlib.repr(value)}"
-                for key, value in _pick(self._axes, point).items()
-            )
-            raise InputError(f"{error}, in the cell with {values}" if values else error) from None
+                    swept[key][places[key]] = plain(describe(asked)[name])
+        distinct = {key: self._distinct(key, swept[key]) for key in swept}
+        return list(groups.values()), distinct, inputs
 
     def _distinct(self, key: str, validated: dict[int, Any]) -> list[Any]:
         values = [validated.get(place, given) for place, given in enumerate(self._axes[key])]
@@ -205,10 +204,11 @@ class Plan:
         return values
 
 
-def _footprint(cell: Cell) -> int:
+def _footprint(cell: CheckedCell) -> int:
     """A generous guess at the bytes that a checked cell holds."""
-    arrays = sum(getattr(cached, "nbytes", 0) for cached in vars(cell.game).values())
-    return 8 * arrays + 4096 * sum(cell.game.members.values())
+    games = [phase.cell.game for phase in cell]
+    arrays = sum(getattr(cached, "nbytes", 0) for game in games for cached in vars(game).values())
+    return 8 * arrays + 4096 * sum(sum(game.members.values()) for game in games)
 
 
 def _pick(axes: Mapping[str, list[Any]], point: Point) -> Settings:

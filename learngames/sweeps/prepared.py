@@ -4,19 +4,31 @@ import platform
 from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
-import learngames
+from learngames import __version__
 from learngames.errors import InputError
-from learngames.results.store.description import digest, known_classes, parts, plain
+from learngames.parameters import Parameters
+from learngames.results.store.cells import stored_cells
+from learngames.results.store.description import (
+    Absent,
+    Classes,
+    Settings,
+    by_label,
+    classes_of,
+    digest,
+    named_classes,
+    plain,
+    rebuild,
+)
 from learngames.results.store.folder import Store, claim
-from learngames.results.store.manifest import MANIFEST, Manifest
-from learngames.results.sweep import Sweep, stored_cells
-from learngames.runners.options import Options
-from learngames.runners.simulate import count_workers, make_engine
+from learngames.results.store.manifest import MANIFEST, Keep, Manifest
+from learngames.results.sweep import Sweep
+from learngames.runners.options import Options, check_lanes, count_workers
 from learngames.sweeps.experiment import Experiment
-from learngames.sweeps.fingerprint import changes, probe, probe_again
+from learngames.sweeps.fingerprint import changes, digest_inputs, take_fingerprint
 from learngames.sweeps.packing import Packer
+from learngames.sweeps.phases import CheckedCell
 from learngames.sweeps.plan import Plan
 from learngames.sweeps.progress import show_progress
 from learngames.sweeps.workers import compute, open_workers
@@ -28,37 +40,36 @@ _DIFFERENCES_NAMED = 4
 
 
 class PreparedSweep:
-    """Checks every cell and compiles every form. Nothing is written until `run`."""
+    """Checks every cell and compiles every kernel. Nothing is written until `run`."""
 
     def __init__(self, experiment: Experiment) -> None:
         settings = dict(experiment.options)
         self._threads = count_workers(settings.pop("workers", None))
-        self._lanes = settings.pop("lanes", None)
-        self._options = options = Options(**settings)
-        self._plan = plan = Plan(experiment, options)
-        if self._lanes is not None:
-            make_engine(plan.cell(plan.forms[0].points[0]), options, self._lanes)  # checks them
-        self._probes, self._last_probes = [], []
-        kinds: set[Any] = set()
-        for form in plan.forms:
-            cell = plan.cell(form.points[0])
-            kinds.update(map(type, parts(cell.game, cell.agents).values()))
-            self._probes.append(probe(cell, options))
-            # An edit to a user's untraced code, such as `start`, may leave the first cell alone.
-            if self._probes[-1].code and len(form.points) > 1:
-                self._last_probes.append(probe(plan.cell(form.points[-1]), options))
-        self._classes = known_classes(kinds)
+        self._lanes = check_lanes(settings.pop("lanes", None))
+        self._keep = settings.pop("keep", None)
+        if self._keep not in (None, *get_args(Keep.__value__)):
+            raise InputError(
+                'keep should be "values", or "checkpoint", which includes the values '
+                f"(got {self._keep!r})"
+            )
+        self._plan = plan = Plan(experiment, Options(**settings))
+        self._fingerprints, kinds = [], set()
+        for group in plan.groups:
+            cell = plan.cell(group.points[0])
+            kinds.update(classes_of(phase.asked for phase in cell))
+            self._fingerprints.append(take_fingerprint(cell))
+        self._own_classes = _tell_apart([kind for kind in kinds if not kind.built_in()])
 
     def run(self, folder: Path, executor: Any = None, progress: bool = True) -> Sweep:
         """Compute the runs that the folder lacks."""
         plan, tell = self._plan, say if progress else lambda message: None
-        threads = 1 if self._options.engine == "env" else self._threads  # it holds the GIL
+        threads = 1 if plan.options.engine == "env" else self._threads  # it holds the GIL
         with open_workers(executor, threads) as workers, claim(folder, MANIFEST, tell):
             store = Store(folder.absolute(), self.record_for(folder))
             for path in store.damaged:
                 tell(f"The piece {path.name} is damaged; its runs count as missing")
             store.prepare()
-            expected = [None if workers.local else each for each in self._probes]
+            expected = [None if workers.local else each for each in self._fingerprints]
             packer = Packer(plan, store, self._lanes, expected)
             if packer and not workers.size():
                 tell("Waiting for workers to join the scheduler")
@@ -67,7 +78,7 @@ class PreparedSweep:
                 compute(packer, workers, store, advance)
             store.manifest.finish()
             store.manifest.write(folder)
-        return Sweep(folder, stored_cells(store, [plan.request]), self._classes)
+        return Sweep(folder, stored_cells(store, [plan.request]), self._own_classes)
 
     def record_for(self, folder: Path) -> Manifest:
         """The folder's record with this request in it. A different experiment is refused."""
@@ -75,7 +86,7 @@ class PreparedSweep:
         if not (folder / MANIFEST).exists():
             return new
         stored = Manifest.read(folder)
-        if differences := stored.differences(new) or [*dict.fromkeys(self._changes(stored, new))]:
+        if differences := stored.differences(new) or [*dict.fromkeys(self._changes(stored))]:
             raise InputError(
                 f"out: {folder} holds a different experiment, so use another folder: "
                 + "; ".join(differences[:_DIFFERENCES_NAMED])
@@ -84,22 +95,57 @@ class PreparedSweep:
         return stored
 
     def _new_record(self) -> Manifest:
-        settings = self._options.settings()
+        settings = self._plan.options.settings()
         options = plain({key: settings[key] for key in settings if key not in _CHANGE_NO_RESULT})
-        models, probes = list(self._plan.models()), self._probes + self._last_probes
-        versions = {"learngames": learngames.__version__, "python": platform.python_version()}
+        models = list(self._plan.models())
+        identity = [each.model_dump() for each in (*models, *self._fingerprints)]
+        versions = {"learngames": __version__, "python": platform.python_version()}
         return Manifest(
-            id=digest([options, [each.model_dump() for each in (*models, *probes)]]),
+            id=digest([options, self._keep, identity, self._plan.inputs]),
             versions=[versions | {name: version(name) for name in _LIBRARIES}],
             options=options,
+            keep=self._keep,
             requests=[self._plan.request],
             models=models,
-            probes=probes,
+            own_classes=sorted(name for _, name in self._own_classes),
+            fingerprints=self._fingerprints,
+            inputs=self._plan.inputs,
         )
 
-    def _changes(self, stored: Manifest, new: Manifest) -> Iterator[str]:
-        fresh = {digest(each.settings): each for each in new.probes}
-        for before in stored.probes:
-            after = fresh.get(digest(before.settings))
-            if after := after or probe_again(before, self._options, self._classes):
+    def _changes(self, stored: Manifest) -> Iterator[str]:
+        """How the stored cells would now behave differently, also those not asked for again."""
+        classes = stored.recognised(named_classes() | self._own_classes)
+        fresh = {digest(each.settings): each for each in self._fingerprints}
+        for before in stored.fingerprints:
+            if after := fresh.get(digest(before.settings)):
                 yield from changes(before, after)
+            elif cell := self._rebuild(before.settings, classes):
+                yield from changes(before, take_fingerprint(cell))
+        requests = [*stored.requests, self._plan.request] if stored.inputs else []
+        for key, swept in {digest(v): v for each in requests for v in each.cells()}.items():
+            if key not in stored.inputs:
+                continue
+            now = self._plan.inputs.get(key)
+            if not now and (cell := self._rebuild(stored.settings_of(swept), classes)):
+                now = digest_inputs(cell)
+            if now and now != stored.inputs[key]:
+                yield (
+                    f"the tables, measures, defaults or first values of "
+                    f"{' or '.join(stored.own_classes)} have changed"
+                    + (f" in the cell {swept}" if swept else "")
+                )
+                return
+
+    def _rebuild(self, settings: Settings, classes: Classes) -> CheckedCell | None:
+        """A stored cell, or None if this process lacks one of its classes."""
+        phases = rebuild(settings, classes)
+        return None if Absent in classes_of(phases) else self._plan.timetable.check(phases)
+
+
+def _tell_apart(kinds: list[type[Parameters]]) -> Classes:
+    classes = by_label(kinds)
+    for twin in set(kinds) - set(classes.values()):
+        raise InputError(
+            f"two of your classes go by the name of {twin.__name__}; give each its own `name`"
+        )
+    return classes

@@ -1,18 +1,57 @@
-"""From dotted keys such as ``agents.decay`` to a game and a rule for each role."""
+"""From dotted keys such as ``agents.decay`` to a game and a rule for each role, in each phase."""
 
+import numbers
 import reprlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 from learngames.agents.rule import Rule
 from learngames.envs.roles import assign_roles
 from learngames.errors import InputError, unknown
 from learngames.games.core.game import Game
-from learngames.parameters import Parameters, named_subclasses
-from learngames.results.store.description import Settings
+from learngames.parameters import Parameters
+from learngames.results.store.description import PHASE_KEYS, PHASES, Phase, Settings, split_key
+from learngames.runners.options import MAX_PERIODS, SimulateOptions
+from learngames.toml_files import find_class
 
-Kind = TypeVar("Kind", bound=Parameters)
+OPTIONS = (*SimulateOptions.__annotations__, "keep")
+
+
+class Part(NamedTuple):
+    """How to make a game or a rule."""
+
+    kind: type[Parameters]
+    keys: dict[str, str]  # for each parameter that a key sets, the key
+    given: Settings  # the parameters of the object that the role was given
+
+    def build(self, settings: Settings) -> Any:
+        return self.kind(**self.given | {name: settings[key] for name, key in self.keys.items()})
+
+
+class Outline(NamedTuple):
+    """A phase whose classes are chosen, and whose parameters may still be swept."""
+
+    prefix: str
+    game: Part
+    rules: dict[str, Part]
+    sources: dict[str, str]  # for each stored setting that a key sets, the key
+
+    def build(self, settings: Settings) -> Phase:
+        with within(self.prefix):
+            game = self.game.build(settings)
+            rules = {role: part.build(settings) for role, part in self.rules.items()}
+        if game.roles.keys() != self.rules.keys():
+            raise InputError(
+                f"the game has the roles {', '.join(game.roles)}, and in the first cell "
+                f"{', '.join(self.rules)}; make each set of roles a variant"
+            )
+        if not self.prefix:
+            return Phase(game, rules)
+        first, *players = (self.prefix + key for key in PHASE_KEYS)
+        named = (_names(key, settings.get(key, ())) for key in players)
+        return Phase(game, rules, self.prefix, _period(first, settings.get(first)), *named)
 
 
 @dataclass(frozen=True)
@@ -21,10 +60,12 @@ class Specification:
 
     A rule takes each parameter that it has from ``agents.<role>.<parameter>``, or else from
     ``agents.<parameter>``, or else from the rule object that the role was given in `rules`.
+    A phase has the keys of the one before it, but for those under ``phases.<name>``.
     """
 
     settings: Settings
     rules: Mapping[str, Rule] = field(default_factory=dict)
+    common_rule: Rule | None = None  # it serves the roles of a swept game too
 
     @classmethod
     def of(cls, game: Any, agents: Any) -> Self:
@@ -41,74 +82,136 @@ class Specification:
                     f"since no other learner's settings can be recorded (got {reprlib.repr(rule)})"
                 )
         settings = {f"game.{name}": value for name, value in _changed(game).items()}
-        return cls({"game.name": type(game)} | settings, rules)
+        return cls(
+            {"game.name": type(game)} | settings,
+            rules,
+            agents if isinstance(agents, Rule) else None,
+        )
 
-    def game(self, changes: Settings) -> Game:
-        values = {
-            key.removeprefix("game."): value
-            for key, value in (self.settings | changes).items()
-            if key.startswith("game.")
-        }
-        return find_class(Game, "game.name", values.pop("name", None))(**values)
-
-    def rule_class(self, role: str, changes: Settings) -> type[Rule]:
+    def outlines(self, changes: Settings) -> list[Outline]:
+        """Each phase, in the order in which they are listed."""
         settings = self.settings | changes
-        if key := source(settings, role, "rule"):
-            return find_class(Rule, key, settings[key])
-        if role in self.rules:
-            return type(self.rules[role])
-        return find_class(Rule, f"agents.rule (for {role})", None)
+        by_phase: dict[str, dict[str, str]] = {"": {}}
+        for key in settings:
+            prefix, rest = split_key(key)
+            by_phase.setdefault(prefix, {})[rest] = key
+        outlines, keys = [], {}
+        for prefix, own in by_phase.items():
+            keys |= own
+            outlines.append(self._outline(prefix, keys, settings))
+        return outlines
 
-    def rule(self, role: str, kind: type[Rule], changes: Settings) -> Rule:
-        settings = self.settings | changes
-        given = _changed(self.rules[role]) if role in self.rules else {}
-        values = {name: value for name, value in given.items() if name in kind.model_fields}
-        for name in kind.model_fields:
-            if key := source(settings, role, name):
-                values[name] = settings[key]
-        return kind(**values)
+    def _outline(self, prefix: str, keys: dict[str, str], settings: Settings) -> Outline:
+        sources = {name: key for name, key in keys.items() if name.startswith("game.")}
+        taken = {name.removeprefix("game."): key for name, key in sources.items()}
+        naming = taken.pop("name", "game.name")
+        game = Part(find_class(Game, naming, settings.get(naming)), taken, {})
+        for name in taken.keys() - game.kind.model_fields.keys():
+            _refuse_option(taken[name])
+        with within(prefix):
+            roles = game.build(settings).roles
+        rules = {}
+        for role in roles:
+            # The role's own keys come last, and win.
+            offered = {
+                name.removeprefix(start): key
+                for start in ("agents.", f"agents.{role}.")
+                for name, key in keys.items()
+                if name.startswith(start)
+            }
+            rules[role] = self._rule(role, offered, settings)
+            used = offered.keys() & {"rule", *rules[role].keys}
+            sources |= {f"agents.{role}.{name}": offered[name] for name in sorted(used)}
+        sources |= {key: prefix + key for key in PHASE_KEYS if prefix}
+        return Outline(prefix, game, rules, {prefix + name: key for name, key in sources.items()})
+
+    def _rule(self, role: str, offered: dict[str, str], settings: Settings) -> Part:
+        given = self.rules.get(role, self.common_rule)
+        key = offered.get("rule", f"agents.rule (for {role})")
+        kind = find_class(Rule, key, settings.get(key, None if given is None else type(given)))
+        names = kind.model_fields
+        changed = {} if given is None else _changed(given)
+        return Part(
+            kind,
+            {name: offered[name] for name in names if name in offered},
+            {name: changed[name] for name in names if name in changed},
+        )
 
 
-def source(settings: Settings, role: str, name: str) -> str | None:
-    """The key from which a role takes a parameter."""
-    return next((k for k in (f"agents.{role}.{name}", f"agents.{name}") if k in settings), None)
-
-
-def find_class[Kind: Parameters](base: type[Kind], key: str, name: Any) -> type[Kind]:
-    if isinstance(name, type) and issubclass(name, base):
-        return name
-    named = named_subclasses(base)
-    if name is None:
-        raise InputError(f"{key} is missing; choose from {', '.join(named)}")
-    if not isinstance(name, str) or name not in named:
-        raise InputError(f"{key}: {unknown(base.__name__.lower(), name, named)}")
-    return named[name]
+@contextmanager
+def within(prefix: str) -> Iterator[None]:
+    """Name the phase in which a mistake lies, unless it is the first."""
+    try:
+        yield
+    except InputError as error:
+        if not prefix:
+            raise
+        raise InputError(f"{prefix[:-1]}: {str(error).removeprefix('start: ')}") from None
 
 
 def check_keys(where: str, keys: Iterable[str]) -> None:
     """Refuse keys that can name no parameter of any game or rule."""
     for key in keys:
-        first, *rest = key.split(".")
-        if (first, len(rest)) not in (("game", 1), ("agents", 1), ("agents", 2)):
-            raise InputError(
-                f"{where}: {key!r} should have the form game.<parameter>, agents.<parameter> or "
-                "agents.<role>.<parameter>"
-            )
+        prefix, rest = split_key(key)
+        first, *others = rest.split(".")
+        if (first, len(others)) in (("game", 1), ("agents", 1), ("agents", 2)):
+            continue
+        if prefix and rest in PHASE_KEYS:
+            continue
+        _refuse_option(key)
+        forms = "game.<parameter>, agents.<parameter> or agents.<role>.<parameter>"
+        if key.partition(".")[0] == PHASES:
+            forms = f"{PHASES}.<name>. followed by {', '.join(PHASE_KEYS)}, {forms}"
+        raise InputError(f"{where}: {key!r} should have the form {forms}")
 
 
-def explain_unused(key: str, rules: Iterable[tuple[str, type[Rule]]]) -> str:
-    """Why none of these roles and rules took the value under `key`."""
-    _, *chosen, name = key.split(".")
-    rules = list(rules)
+def refuse_unused(key: str, outlines: Iterable[Outline]) -> None:
+    """Say why no role in these phases took the value under `key`."""
+    prefix, rest = split_key(key)
+    _, *chosen, name = rest.split(".")
+    rules = [
+        (role, part.kind)
+        for outline in outlines
+        if prefix in ("", outline.prefix)
+        for role, part in outline.rules.items()
+    ]
     kinds = [kind for role, kind in rules if not chosen or role == chosen[0]]
     if not kinds:
-        return f"{key}: {unknown('role', chosen[0], dict(rules))}"
+        raise InputError(f"{key}: {unknown('role', chosen[0], dict(rules))}")
     names = dict.fromkeys(["rule", *(each for kind in kinds for each in kind.model_fields)])
     if name in names:
-        return f"{key} has no effect, since every role that could take it has a {name} of its own"
+        raise InputError(
+            f"{key} has no effect, since every role that could take it has a {name} of its own"
+        )
     if name in dict(rules):
-        return f"{key} should be followed by a parameter, as in {key}.rule"
-    return f"{key}: {unknown('parameter', name, names)}"
+        raise InputError(f"{key} should be followed by a parameter, as in {key}.rule")
+    _refuse_option(key)
+    raise InputError(f"{key}: {unknown('parameter', name, names)}")
+
+
+def _refuse_option(key: str) -> None:
+    if (name := key.rpartition(".")[2]) in OPTIONS:
+        raise InputError(
+            f"{key}: {name} is an option of the whole experiment, so it cannot be swept or "
+            "changed, and in a TOML file it goes at the top of the file"
+        )
+
+
+def _names(key: str, given: Any) -> tuple[str, ...]:
+    names = [given] if isinstance(given, str) else given
+    if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
+        raise InputError(f"{key} should be a list of roles or players (got {reprlib.repr(given)})")
+    return tuple(names)
+
+
+def _period(key: str, first: Any) -> int:
+    is_number = isinstance(first, numbers.Real) and not isinstance(first, bool)
+    if first is None or not (is_number and 1 <= first <= MAX_PERIODS and first % 1 == 0):
+        raise InputError(
+            f"{key} should be the phase's first period, a whole number from 1 to "
+            f"{MAX_PERIODS:,} ({'it is missing' if first is None else f'got {first!r}'})"
+        )
+    return int(first)
 
 
 def _changed(model: Parameters) -> Settings:

@@ -4,16 +4,20 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from learngames.errors import InputError, unknown
 from learngames.games.core.game import Game
+from learngames.results.store.manifest import Keep
 from learngames.results.sweep import Sweep
-from learngames.sweeps.experiment import OPTIONS, Experiment, read_experiment
+from learngames.runners.options import SimulateOptions
+from learngames.signatures import spell_out_options
+from learngames.sweeps.experiment import Experiment, read_experiment
 from learngames.sweeps.prepared import PreparedSweep
-from learngames.sweeps.specification import Specification
+from learngames.sweeps.specification import OPTIONS, Specification
 
 
+@spell_out_options
 def sweep(
     game: Game | str | os.PathLike[str],
     agents: Any = None,
@@ -21,14 +25,17 @@ def sweep(
     *,
     out: str | os.PathLike[str],
     variants: Mapping[str, Mapping[str, Any]] | None = None,
+    phases: Mapping[str, Mapping[str, Any]] | None = None,
+    keep: Keep | None = None,
     executor: Any = None,
     progress: bool = True,
-    **options: Any,
+    **options: Unpack[SimulateOptions],
 ) -> Sweep:
     """Simulate every combination of some parameters' values, and store the runs in a folder.
 
     Only the runs that the folder lacks are computed, so the same call resumes a sweep that was
-    cut short. A folder that holds a different experiment is refused.
+    cut short. A folder that holds a different experiment is refused. The options are those of
+    `simulate`, and `runs` is for each cell.
 
     Parameters
     ----------
@@ -41,13 +48,19 @@ def sweep(
         The folder.
     variants
         Named sets of changes under such keys. Each is crossed with `over`.
+    phases
+        Named sets of changes that each take effect in the period under "from", as in
+        ``{"shock": {"from": 1001, "game.bias": 0.2}}``. The learners carry on with what they have
+        learnt, but for those under "newcomers" and "rewind" (see `simulate`). A key such as
+        "phases.shock.game.bias" can be swept.
+    keep
+        What to store beside metrics, policies and the log: "values", or a whole "checkpoint", with
+        which a stored cell can be the `start` of `simulate`.
     executor
         Where to compute, if not on this machine's threads: a `concurrent.futures.Executor`, a
         Dask client, or the address of a Dask scheduler.
     progress
         Whether to report on standard error.
-    **options
-        Those of `simulate`, such as `runs` (for each cell), `seed`, `periods` and `workers`.
 
     Examples
     --------
@@ -58,19 +71,27 @@ def sweep(
     >>> table["game.bias"].tolist()
     [0.0, 0.0, 0.25, 0.25]
     """
-    prepared = PreparedSweep(gather(game, agents, over, variants, **options))
-    return prepared.run(Path(out).expanduser(), executor, progress)
+    kept = {} if keep is None else {"keep": keep}
+    experiment = gather(game, agents, over, variants, phases, **kept, **options)
+    return PreparedSweep(experiment).run(Path(out).expanduser(), executor, progress)
 
 
 def gather(
-    game: Any, agents: Any = None, over: Any = None, variants: Any = None, **options: Any
+    game: Any,
+    agents: Any = None,
+    over: Any = None,
+    variants: Any = None,
+    phases: Any = None,
+    **options: Any,
 ) -> Experiment:
     """The experiment that the arguments of `sweep` ask for."""
+    if "start" in options:
+        raise InputError("a sweep takes no start; to change its runs midway, give it phases")
     for name in options:
         if name not in OPTIONS:
-            raise InputError(unknown("option", name, (*OPTIONS, "over", "variants", "executor")))
+            raise InputError(unknown("option", name, (*OPTIONS, "over", "variants", "phases")))
     if not isinstance(game, str | os.PathLike):
-        base = Experiment(Specification.of(game, agents), {}, {}, {})
+        base = Experiment(Specification.of(game, agents), {}, {}, {}, {})
     elif agents is None:
         base = read_experiment(game)
     else:
@@ -79,5 +100,6 @@ def gather(
         base,
         over=base.over if over is None else over,
         variants=base.variants if variants is None else variants,
+        phases=base.phases if phases is None else phases,
         options=base.options | options,
     )

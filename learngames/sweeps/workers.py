@@ -51,7 +51,7 @@ def compute(packer: Packer, workers: Workers, store: Store, done: Callable[[int]
     """Store each piece as it comes back. Only a few more than there are workers exist at once."""
     stop = Stop()
     arguments = [stop.heed] if workers.local else []
-    flying: dict[Future[tuple[bytes, float]], Task] = {}
+    flying: dict[Future[tuple[list[bytes], float]], Task] = {}
     try:
         while packer or flying:
             count = max(1, workers.size())
@@ -59,9 +59,10 @@ def compute(packer: Packer, workers: Workers, store: Store, done: Callable[[int]
                 task = packer.next_task(count)
                 flying[workers.executor.submit(play_piece, task, *arguments)] = task
             for future in wait(flying, _PATIENCE_SECONDS, FIRST_COMPLETED).done:
-                task, (data, seconds) = flying.pop(future), _outcome(future, workers)
-                store.add(data, task.contents.spans)
-                runs = sum(len(job.runs) for job in task.jobs)
+                task, (files, seconds) = flying.pop(future), _outcome(future, workers)
+                for data in files:
+                    store.add(data)
+                runs = sum(len(each) for _, each in task.jobs)
                 packer.observe(task.setup, runs, seconds)
                 done(runs)
     finally:
@@ -70,7 +71,9 @@ def compute(packer: Packer, workers: Workers, store: Store, done: Callable[[int]
             future.cancel()
 
 
-def _outcome(future: Future[tuple[bytes, float]], workers: Workers) -> tuple[bytes, float]:
+def _outcome(
+    future: Future[tuple[list[bytes], float]], workers: Workers
+) -> tuple[list[bytes], float]:
     try:
         return future.result()
     except Exception as error:

@@ -48,7 +48,9 @@ def test_help_imports_nothing_heavy():
         "print({'numpy', 'pydantic', 'pettingzoo', 'pyarrow'} & set(sys.modules))"
     )
     printed = subprocess.check_output([sys.executable, "-c", code], text=True)
-    assert all(name in printed for name in ("reproduce", "plot", "export", "equilibria", "fit"))
+    assert all(
+        name in printed for name in ("reproduce", "summary", "plot", "export", "equilibria", "fit")
+    )
     assert printed.endswith("set()\n")
 
 
@@ -61,6 +63,46 @@ def test_run_export_and_plot():
     assert pd.read_parquet("runs.parquet").equals(lg.load("out").curves)
     main(["plot", "out"])
     assert len(list(Path("out").glob("*.png"))) == len(list(Path("out").glob("*.pdf"))) > 0
+
+
+def test_each_table_is_exported_by_its_flag():
+    Path("kept.toml").write_text('keep = "values"\nrecord = [5]\nlog = [1, 2]\n' + EXPERIMENT)
+    main(["run", "kept.toml", "--out", "out"])
+    entries = 6 * (6 * 6 + 6 * 11)
+    expected = {"log": (6 * 2 * 2, "payoff"), "policies": (entries, "probability")}
+    expected |= {"value-history": (entries, "value")}
+    for flag, (rows, last) in expected.items():
+        main(["export", "out", f"{flag}.csv", f"--{flag}"])
+        table = pd.read_csv(f"{flag}.csv")
+        assert (len(table), list(table)[-1]) == (rows, last)
+        assert ("period" in table) == (flag != "policies")
+    assert "--values" in refusal("export out both.csv --policies --values")
+
+
+def test_summary_and_heat_map(capsys):
+    Path("grid.toml").write_text(EXPERIMENT + '"agents.decay" = [0.01, 0.02]')
+    main(["run", "grid.toml", "--out", "out"])
+    capsys.readouterr()
+    expected = lg.load("out").summary(["is_nash", "payoff_sender"], by="game.bias")
+    command = ["summary", "out", "--metrics", "is_nash,payoff_sender", "--by", "game.bias"]
+    main([*command, "--out", "means.tex"])
+    assert capsys.readouterr().out == f"{expected}\n"
+    assert Path("means.tex").read_text() == expected.to_latex()
+    main([*command, "--latex", "--out", "means.parquet"])
+    assert capsys.readouterr().out == f"{expected.to_latex()}\n"
+    pd.testing.assert_frame_equal(pd.read_parquet("means.parquet"), expected.table)
+    assert "already exists" in refusal("summary out --out means.tex")
+    assert "does not set record" in refusal("summary out --curves")
+    main(["plot", "out", "--heatmap", "payoff_sender", "--x", "agents.decay"])
+    assert len(list(Path("out").glob("*.png"))) == 1
+
+
+def test_equilibria_of_a_game_in_a_file(capsys):
+    payoffs = "row_payoffs = [[3, 0], [0, 1]]\ncolumn_payoffs = [[1, 0], [0, 3]]"
+    Path("game.toml").write_text(f'[game]\nname = "matrix"\n{payoffs}')
+    main(["equilibria", "game.toml"])
+    assert "0.75" in capsys.readouterr().out  # the payoff in the mixed equilibrium
+    assert "parameter of cheap talk" in refusal("equilibria game.toml --bias 0")
 
 
 def test_an_unfinished_sweep_is_neither_plotted_nor_exported():
@@ -148,6 +190,8 @@ def test_equilibria_take_the_games_parameters(capsys, prior):
         ("run first.toml --out first.toml/out", "first.toml"),
         ("export . runs.xlsx", "unknown file type"),
         ("export . absent/runs.csv", "no folder"),
+        ("plot . --x game.bias", "need --heatmap"),
+        ("summary . --out means.doc", "unknown file type"),
         ("plot absent", "holds no sweep"),
         ("equilibria --bias nan", "bias"),
         ("equilibria --n-states 1", "n_states"),

@@ -40,6 +40,8 @@ def test_other_cells_join_those_stored(tmp_path):
     [
         ({"seed": 8}, "seed was 7 and is now 8"),
         ({"periods": 400}, "periods was 300 and is now 400"),
+        ({"keep": "values"}, "keep was None and is now 'values'"),
+        ({"phases": {"late": {"from": 9}}}, "phases.late.game.name was absent"),
         ({"record": [10]}, r"record was \[\] and is now \[10\]"),
         (
             {"game": lg.CheapTalk(loss="absolute")},
@@ -142,14 +144,14 @@ def test_pieces_open_without_the_library(tmp_path):
 def test_the_record_has_the_whole_experiment_and_the_versions(tmp_path):
     small_sweep(tmp_path)
     record = json.loads((tmp_path / "experiment.json").read_text())
-    assert record["format"] == 1
+    assert record["format"] == 2
     assert record["versions"][0]["learngames"] == lg.__version__
-    assert record["models"][0]["settings"]["agents.receiver.temperature"] == 0.1
+    assert record["models"][0]["settings"]["agents.receiver.decay"] == 5e-6
     assert record["requests"] == [{"sweep": {"game.bias": [0, 0.25]}, "runs": 3, "finished": True}]
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [('{"format": 2}', "upgrade learngames"), ("{", "damaged"), ("[]", "dam")]
+    ("text", "message"), [('{"format": 3}', "upgrade learngames"), ("{", "damaged"), ("[]", "dam")]
 )
 def test_a_record_that_cannot_be_read_is_left_alone(tmp_path, text, message):
     small_sweep(tmp_path)

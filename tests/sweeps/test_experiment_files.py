@@ -4,9 +4,10 @@ import pytest
 from sweeping import EXPERIMENT, assert_same, small_sweep
 
 import learngames as lg
+from learngames.games.core.game_file import read_game
 from learngames.runners.options import Options
 from learngames.sweeps.axes import read_axes
-from learngames.sweeps.experiment import read_experiment, read_game
+from learngames.sweeps.experiment import read_experiment
 from learngames.sweeps.plan import Plan
 
 HEAD = 'game.name = "cheap-talk"\n'
@@ -22,7 +23,8 @@ def cells_of(file):
     def cells(text):
         file.write_text(text, encoding="utf-8")
         plan = Plan(read_experiment(file), Options(periods=10))
-        return [plan.cell(point) for point in sorted(p for f in plan.forms for p in f.points)]
+        points = sorted(point for group in plan.groups for point in group.points)
+        return [plan.cell(point)[0].asked for point in points]
 
     return cells
 
@@ -108,6 +110,7 @@ def test_a_game_is_read_from_its_table(file):
         ("[sweep]", "[sweeps]", "did you mean 'sweep'"),
         ("[sweep]", "[[sweep]]", "sweep should be a table"),
         ("[agents]", "[agents]\nruns = 4", "at the top of the file"),
+        ("[game]", "[game]\nseed = 4", "at the top of the file"),
         ('name = "cheap-talk"', "", "game.name is missing"),
         ("cheap-talk", "cheap_talk", "did you mean 'cheap-talk'"),
         ('rule = "softmax-q"', "", "agents.rule .* is missing"),
@@ -116,7 +119,7 @@ def test_a_game_is_read_from_its_table(file):
         ("[sweep]", "[agents.reciever]\ndecay = 0.1\n[sweep]", "did you mean 'receiver'"),
         ("[sweep]", '[agents.sender]\nrule = "cross"\ndecay = 0.1\n[sweep]', "parameter 'decay'"),
         ("[sweep]", "[variants.a]\nagents.cutoff = 0.1\n[sweep]", "parameter 'cutoff'"),
-        ("[sweep]", "[variants.a]\nperiods = 5\n[sweep]", "'periods' should have the form"),
+        ("[sweep]", "[variants.a]\nperiods = 5\n[sweep]", "periods is an option of the whole"),
         ("[sweep]", "[sweep]\ngame.bias = [1]", "given twice"),
         (
             "[sweep]",

@@ -1,9 +1,10 @@
 """A folder that holds one experiment: its record, and the pieces computed so far."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from learngames.errors import InputError
 from learngames.results.store import pieces
+from learngames.results.store.description import Settings
 from learngames.results.store.files import DRAFTS, write_atomically
 from learngames.results.store.manifest import MANIFEST, STUDY, Manifest
 
@@ -27,6 +29,7 @@ class Segment(NamedTuple):
     stop: int
     path: Path
     row: int
+    in_force: Settings
 
     @property
     def rows(self) -> slice:
@@ -46,16 +49,16 @@ class Store:
                 if contents is None:
                     self.damaged.append(path)
                 elif contents.store == manifest.id:
-                    self._index(path, contents.spans)
+                    self._index(path, contents)
 
     def find(self, cell: str, runs: int) -> tuple[list[Segment], list[range]]:
         """Where a cell's first `runs` runs lie, each once and in order, and those that lack."""
         found, missing, reached = [], [], 0
-        for start, stop, path, row in sorted(self._segments.get(cell, ())):
+        for start, stop, path, row, in_force in sorted(self._segments.get(cell, ())):
             first, last = max(start, reached), min(stop, runs)
             if first < last:
                 missing.append(range(reached, first))
-                found.append(Segment(first, last, path, row + first - start))
+                found.append(Segment(first, last, path, row + first - start, in_force))
                 reached = last
         return found, [gap for gap in (*missing, range(reached, runs)) if gap]
 
@@ -67,15 +70,15 @@ class Store:
         self.manifest.write(folder)
         (folder / PIECES).mkdir(exist_ok=True)
 
-    def add(self, data: bytes, spans: Sequence[pieces.Span]) -> None:
+    def add(self, data: bytes) -> None:
         path = self.folder / PIECES / pieces.file_name(data)
         write_atomically(path, data)
-        self._index(path, spans)
+        self._index(path, pieces.contents_of(data))
 
-    def _index(self, path: Path, spans: Sequence[pieces.Span]) -> None:
+    def _index(self, path: Path, contents: pieces.Contents) -> None:
         row = 0
-        for cell, start, stop in spans:
-            self._segments[cell].append(Segment(start, stop, path, row))
+        for (cell, start, stop), filled in zip_longest(contents.spans, contents.in_force):
+            self._segments[cell].append(Segment(start, stop, path, row, filled or {}))
             row += stop - start
 
 

@@ -6,18 +6,26 @@ import math
 import reprlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self, override
 
 from pydantic import BaseModel, ConfigDict
 
 from learngames.errors import InputError
-from learngames.results.store.description import Settings, chooses_class, digest
+from learngames.results.store.description import Classes, Settings, chooses_class, digest
 from learngames.results.store.files import write_atomically
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "experiment.json"
 STUDY = "study.json"
 VARIANT = "variant"
+
+type Keep = Literal["values", "checkpoint"]
+
+_BUILT_IN_IN_FORMAT_1 = {
+    *("best-shot", "centipede", "cheap-talk", "market", "matrix", "sender-receiver", "ultimatum"),
+    *("best-response", "cross", "epsilon-greedy-q", "erev-roth", "ewa", "exponential-rps"),
+    *("fictitious-play", "fixed", "power-rps", "softmax-q"),
+}
 
 
 class Record(BaseModel):
@@ -34,9 +42,9 @@ class RecordFile(Record):
         path = folder / cls.file
         try:
             contents = json.loads(path.read_bytes())
-            if (found := contents.get("format", FORMAT)) <= FORMAT:
-                return cls.model_validate(contents)
-        except ValueError, AttributeError, TypeError:
+            if (found := contents["format"]) <= FORMAT:
+                return cls.model_validate(cls._from_format_1(contents) if found == 1 else contents)
+        except ValueError, LookupError, TypeError:
             raise InputError(
                 f"{path} is damaged, or was not written by learngames; "
                 "restore it, or use another folder"
@@ -45,6 +53,10 @@ class RecordFile(Record):
             f"{folder} has store format {found}, and this version of learngames reads formats up "
             f"to {FORMAT}; upgrade learngames"
         )
+
+    @classmethod
+    def _from_format_1(cls, contents: Settings) -> Settings:
+        return contents
 
     def write(self, folder: Path) -> None:
         write_atomically(folder / self.file, self.model_dump_json(indent=1).encode() + b"\n")
@@ -129,24 +141,74 @@ class StudyRecord(RecordFile):
 
 
 class Manifest(RecordFile):
-    """Which experiment a folder holds."""
+    """Which experiment a folder holds. Options and settings are as they were asked for."""
 
     file = MANIFEST
 
     id: str
     versions: list[dict[str, str]]
     options: Settings
+    keep: Keep | None = None
     requests: list[Request]
     models: list[Model]
-    probes: list[Fingerprint]
+    own_classes: list[str]  # the labels of those that are not built in
+    fingerprints: list[Fingerprint]
+    inputs: dict[str, str] = {}  # for each cell with such a class: a digest of its tables
 
-    def model_of(self, values: Settings) -> Model:
-        return next(model for model in self.models if model.when.items() <= values.items())
+    @override
+    @classmethod
+    def _from_format_1(cls, contents: Settings) -> Settings:
+        labels = {name for each in contents["probes"] for name in each["versions"]}
+        return contents | {
+            "options": {"log": [], "stop": "policy"} | contents["options"],
+            "own_classes": sorted(labels - _BUILT_IN_IN_FORMAT_1),
+            "fingerprints": contents["probes"],
+        }
+
+    @property
+    def fields(self) -> list[str]:
+        """The fields of a `Result` that the pieces hold."""
+        recorded, values = bool(self.options["record"]), bool(self.keep)  # a start needs them too
+        held = {
+            "columns": True,
+            "policies": True,
+            "curve_columns": recorded,
+            "history": recorded,
+            "values": values,
+            "value_history": values and recorded,
+            "play_columns": bool(self.options["log"]),
+            "checkpoint": self.keep == "checkpoint",
+        }
+        return [field for field in held if held[field]]
+
+    def why_absent(self, field: str) -> str:
+        """What an experiment must set for its pieces to hold a field."""
+        needs = {
+            "values": 'keep="values"',
+            "value_history": 'record and keep="values"',
+            "play_columns": "log",
+        }
+        name = field.replace("_columns", "s").replace("_", " ")
+        return f"the sweep has stored no {name}: for that it needs {needs.get(field, 'record')}"
+
+    def settings_of(self, swept: Settings) -> Settings:
+        """All the parameters of a cell."""
+        return next(each for each in self.models if each.when.items() <= swept.items()).at(swept)
+
+    def recognised(self, classes: Classes) -> Classes:
+        """Without those that only share a name with a stored class."""
+        return {
+            (word, name): kind
+            for (word, name), kind in classes.items()
+            if kind.built_in() != (name in self.own_classes)
+        }
 
     def differences(self, new: Self) -> list[str]:
         """Why the runs of `new` do not belong with these."""
+        if self.format != new.format:
+            return [f"an earlier version of learngames ran it (store format {self.format})"]
         keys = [sorted(manifest.requests[-1].sweep) for manifest in (self, new)]
-        found = list(differences(self.options, new.options))
+        found = list(differences(*(each.options | {"keep": each.keep} for each in (self, new))))
         if keys[0] != keys[1]:
             return [*found, f"the sweep was over {keys[0]} and is now over {keys[1]}"]
         for model in new.models:
@@ -160,8 +222,10 @@ class Manifest(RecordFile):
         self.versions += [each for each in new.versions if each not in self.versions]
         known = [model.when for model in self.models]
         self.models += [model for model in new.models if model.when not in known]
-        probed = [probe.settings for probe in self.probes]
-        self.probes += [probe for probe in new.probes if probe.settings not in probed]
+        taken = [each.settings for each in self.fingerprints]
+        self.fingerprints += [each for each in new.fingerprints if each.settings not in taken]
+        self.own_classes = sorted({*self.own_classes, *new.own_classes})
+        self.inputs |= new.inputs
 
     def finish(self) -> None:
         """Note that the last request is met, and forget those that it includes."""
