@@ -1,6 +1,6 @@
 """Stable-Baselines3's PPO learns to talk to a tabular receiver, which learns to listen.
 
-Needs the extra: pip install ".[deep]"
+Run with: uv run --extra deep examples/ppo_sender.py
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Two of Tianshou's deep Q-learners find a language, through the PettingZoo environment.
 
-Needs the extra: pip install ".[deep]"
+Run with: uv run --group tianshou examples/tianshou_pair.py
 """
 
 import argparse
