@@ -7,7 +7,7 @@ from catalogue import GAMES
 from pettingzoo.test import api_test, seed_test
 
 import learngames as lg
-from learngames.games.core.tree import leaves
+from learngames.games.core.leaves import leaves
 
 pytestmark = pytest.mark.parametrize("game", GAMES.values(), ids=GAMES)
 

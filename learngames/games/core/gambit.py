@@ -15,8 +15,8 @@ from numpy.typing import ArrayLike, NDArray
 from learngames.errors import InputError
 from learngames.games.core.checks import check_game
 from learngames.games.core.game import Game
+from learngames.games.core.leaves import Leaves, leaves
 from learngames.games.core.moves import Chance, Choice
-from learngames.games.core.tree import Leaves, leaves
 
 ROUNDING = 2e-15
 """How far, relative to its size, a computed number may lie from the fraction that it stands for."""
