@@ -85,11 +85,10 @@ class Result:
         """The runs at these positions."""
         runs = self.columns["run"][start:stop]
 
-        def cut(name: str) -> Columns:
+        def cut(name: str) -> Any:
             arrays = getattr(self, name)
-            is_long = name in ("curve_columns", "play_columns") and arrays
             rows = slice(start, stop)
-            if is_long:
+            if arrays and name in ("curve_columns", "play_columns"):
                 rows = slice(*np.searchsorted(arrays["run"], [runs[0], runs[-1] + 1]))
             return {key: array[rows] for key, array in arrays.items()}
 
@@ -106,7 +105,7 @@ class Result:
 def concatenate(parts: Sequence[Result]) -> Result:
     """Join results that differ only in their runs."""
 
-    def join(name: str) -> dict[str, NDArray[Any]]:
+    def join(name: str) -> Any:
         arrays = [getattr(part, name) for part in parts]
         return {key: np.concatenate([each[key] for each in arrays]) for key in arrays[0]}
 

@@ -40,7 +40,7 @@ class EnvLoop:
         start, schedule = Start(job, options), Schedule.of(job, options)
         watcher = schedule.stopping and Watcher(job.cell, schedule.stopping, options)
         shape = (*schedule.logged.shape, job.cell.game.matches, len(job.cell.choices))
-        log = Log(*np.full((4, *shape), NO_MOVE, np.int32), np.zeros(shape))
+        log = Log._make([*np.full((4, *shape), NO_MOVE, np.int32), np.zeros(shape)])
         finals, converged, snapshots = [], [], []
         for run, periods in enumerate(schedule.snapshots.tolist()):
             session = Session(job, options.seed, start, run)

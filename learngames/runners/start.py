@@ -67,7 +67,7 @@ class Start:
         """Write all that is taken over into a kernel's fresh records."""
         if not self.arrays:
             return
-        for name in self.arrays.keys() & {*records.dtype.names}:
+        for name in self.arrays.keys() & set(records.dtype.names or ()):
             if name in ("finished", STEADY) or is_of_chance(name):
                 records[name] = self.arrays[name].reshape(records[name].shape)
         for role, members in self._game.members.items():

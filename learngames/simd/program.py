@@ -9,7 +9,7 @@ from collections import ChainMap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, override
 
 import numpy as np
 
@@ -27,6 +27,7 @@ class Operand(NamedTuple):
     type: str
     ref: str
 
+    @override
     def __str__(self) -> str:
         return f"{self.type} {self.ref}"
 

@@ -49,7 +49,8 @@ class Kernel:
         # Scalar code is quicker for a lone run than vectors with empty lanes.
         width = max(w for w in (1, 4, 8, native_width()) if w <= (self._lanes if lanes > 1 else 1))
         own_clocks = frozenset().union(*(start.own_clocks for start in starts))
-        variant = Variant(width, stopping and stopping.watches, bool(options.log), own_clocks)
+        watches = stopping.watches if stopping else None
+        variant = Variant(width, watches, bool(options.log), own_clocks)
         fusion = self._fusion(variant)
         layout = fusion.program.layout
         names = [name for name in layout.fields if name not in LOG_FIELDS]

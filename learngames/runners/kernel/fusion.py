@@ -1,6 +1,6 @@
 """Fuse any game and any rules into one program, by tracing a round of play."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from functools import partial
 from typing import Any, NamedTuple
@@ -163,8 +163,7 @@ class Fusion(TracedCell):
         for move, visit in visits:
             seat = move.seat
             forgone = partial(forgone_row, program, match, history, seat, visit.stored.size)
-            feedback = payoffs[seat], periods[seat], forgone
-            self._learn(seat, visit, feedback, next_rows.get(seat))
+            self._learn(seat, visit, payoffs[seat], periods[seat], forgone, next_rows.get(seat))
 
     def _choose(self, move: Choice, member: Value, periods: Sequence[Value]) -> Visit:
         learners = self.learners[self.game.seats[move.seat]]
@@ -178,17 +177,25 @@ class Fusion(TracedCell):
             stored = carried.fetch(0)
         return learners.choose(member, move.sees, periods[move.seat], move.reached, stored)
 
-    def _learn(self, seat: int, visit: Visit, feedback: Any, next_row: Value | None) -> None:
+    def _learn(
+        self,
+        seat: int,
+        visit: Visit,
+        payoff: Value,
+        period: Value,
+        forgone: Callable[[], Row],
+        next_row: Value | None,
+    ) -> None:
         role = self.game.seats[seat]
         learners, ahead = self.learners[role], None
         if next_row is not None and self._looks_ahead[role]:
-            stored, ahead = learners.read(next_row, feedback[1] - 1)
+            stored, ahead = learners.read(next_row, period - 1)
         watched, before = self._greedy and not learners.rule.replies(), visit.stored
         if watched and seat not in self._carried:  # a fetched row holds only until it is written
             copy = Table(self.program, None, learners.dtype, 1, before.size)
             copy.store(0, before)
             before = copy.fetch(0)
-        updated = learners.learn(visit, *feedback, ahead)
+        updated = learners.learn(visit, payoff, period, forgone, ahead)
         if watched:
             changes = greedy_changes(before, updated) & visit.reached
             self.steady.set(where(changes, 0, self.steady.get()))
