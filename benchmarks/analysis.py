@@ -55,6 +55,9 @@ for label, game, metric in (
     result = lg.simulate(game, lg.SoftmaxQ(), runs=RUNS, periods=100, workers=1)
     show(f"cross-play of {RUNS:,} runs, {label}", partial(cross, result, metric), "a pair")
 
+result = lg.simulate(lg.Pricing(), lg.EpsilonGreedyQ(discount=0.95), runs=RUNS, max_periods=1000)
+show(f"cross-play of {RUNS:,} runs, pricing", partial(cross, result, "profit_gain"), "a pair")
+
 rows = np.arange(1_000_000)
 table = pd.DataFrame({"game.bias": rows // RUNS, "run": rows % RUNS})
 table = table.assign(**{f"metric_{k}": rng.random(len(rows)) for k in range(10)})

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from learngames.analysis.cross_cycles import cycle_means
 from learngames.analysis.metrics import metrics
 from learngames.analysis.runs import Runs, final_policies
 from learngames.errors import InputError, unknown
@@ -41,7 +42,8 @@ def cross_play(
     Returns
     -------
     pandas.DataFrame
-        A row for each run of the first role, and a column for each run of the second.
+        A row for each run of the first role, and a column for each run of the second. Yes and no
+        are 1 and 0.
 
     Examples
     --------
@@ -68,9 +70,12 @@ def cross_play(
     metric = f"payoff_{game.seats[-1]}" if metric is None else metric
     payoffs = {f"payoff_{role}": role for role in game.roles if game.state_count == 1}
     if metric in payoffs:
-        matrix = _payoffs(game, payoffs[metric], *sides)
+        matrix = _payoffs(game, payoffs[metric], sides)
     else:
-        matrix = _all_pairs(game, _scorer(result, metric), *sides)
+        matrix = np.full((len(sides[0]), len(sides[1])), np.nan)
+        if game.state_count > 1:
+            matrix = cycle_means(game, metric, sides[0], sides[1], result.columns["state"])
+        _score_pairs(game, _scorer(result, metric), sides, matrix)
     rows, columns = (
         pd.Index(runs.columns["run"], name=f"run of {name}")
         for runs, name in zip((result, other), names, strict=True)
@@ -110,31 +115,32 @@ def _scorer(result: Runs, metric: str) -> Scorer:
     return score
 
 
-def _all_pairs(game: Game, score: Scorer, first: Floats, second: Floats) -> NDArray[np.generic]:
-    count, step = len(first) * len(second), 1 + _BATCH_ENTRIES // (first[0].size + second[0].size)
-    scores = []
-    for start in range(0, count, step):
-        rows, columns = np.divmod(np.arange(start, min(start + step, count)), len(second))
-        sides = [first[rows], second[columns]]
-        by_role = sides if len(game.roles) == 2 else [np.concatenate(sides, axis=1)]
-        scores.append(score(dict(zip(game.roles, by_role, strict=True)), rows))
-    return np.concatenate(scores).reshape(len(first), len(second))
+def _score_pairs(game: Game, score: Scorer, sides: list[Floats], matrix: Floats) -> None:
+    """Fill in the entries that are NaN."""
+    missing = np.flatnonzero(np.isnan(matrix))
+    step = 1 + _BATCH_ENTRIES // sum(side[0].size for side in sides)
+    for start in range(0, len(missing), step):
+        rows, columns = np.divmod(missing[start : start + step], matrix.shape[1])
+        paired = [sides[0][rows], sides[1][columns]]
+        by_role = paired if len(game.roles) == 2 else [np.concatenate(paired, axis=1)]
+        matrix[rows, columns] = score(dict(zip(game.roles, by_role, strict=True)), rows)
 
 
-def _payoffs(game: Game, role: str, first: Floats, second: Floats) -> Floats:
+def _payoffs(game: Game, role: str, sides: list[Floats]) -> Floats:
     """Payoffs are linear in the policy of a side that makes one move a match. So where that
     policy has fewer entries than there are runs, a basis is scored in place of the runs."""
 
     def score(policies: Policies, _: NDArray[np.intp]) -> Floats:
         return game.prospects(policies)[role].payoff.mean(axis=1)
 
-    sides, weights = [first, second], []
+    sides, weights = list(sides), []
     for side, name in enumerate((game.seats[0], game.seats[-1])):
         policies, seats = sides[side], game.roles[name].seats if len(game.roles) == 2 else 1
         if game.moves_once and seats == 1 and policies[0].size < len(policies):
             sides[side], combination = _basis(policies)
             weights.append((side, combination))
-    matrix = _all_pairs(game, score, *sides).astype(float)
+    matrix = np.full((len(sides[0]), len(sides[1])), np.nan)
+    _score_pairs(game, score, sides, matrix)
     for side, combination in weights:
         matrix = matrix @ combination.T if side else combination @ matrix
     return matrix

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from learngames.errors import InputError
 from learngames.games.core.checks import check_game
 from learngames.games.core.game import Game
+from learngames.games.core.pairs import payoff_matrix
 
 type Vector = NDArray[np.float64]
 
@@ -31,7 +32,7 @@ def payoff_matrices(game: Game) -> dict[str, Vector]:
             f"this {type(game).__name__} should have two players, each in a role of its own, who "
             "move at once and have no memory: use a matrix game, or strategy_method=True"
         )
-    return {role: game.tree.matrices[seat][0, 1:, 1:].T for seat, role in enumerate(game.seats)}
+    return {role: payoff_matrix(game, seat) for seat, role in enumerate(game.seats)}
 
 
 def is_symmetric(game: Game) -> bool:

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from learngames.errors import InputError
 from learngames.games.core.checks import check_game
 from learngames.games.core.game import Game
+from learngames.games.core.leaves import leaves
 from learngames.games.core.moves import Choice
-from learngames.games.core.tree import leaves
 
 type Floats = NDArray[np.float64]
 
@@ -56,7 +56,7 @@ class StrategicForm:
                 f"a player of this game has more than {MAX_PURE_STRATEGIES:,} pure strategies, "
                 "which is too many to list"
             )
-        self.leaves = leaves(game, [0, int(len(game.roles) == 1)])
+        self.leaves = leaves(game)
         if sum(sizes) * len(self.leaves.chance) > MAX_WORK:
             raise InputError(
                 f"the game's {sum(sizes):,} pure strategies and {len(self.leaves.chance):,} ways "
@@ -67,7 +67,7 @@ class StrategicForm:
             every = np.array([*itertools.product(range(role.actions), repeat=role.observations)])
             allowed = np.ones((len(every), len(self.leaves.chance)), bool)
             for move, answer in self._choices(seat):
-                allowed &= (every[:, np.atleast_1d(move.sees)] == answer) | (move.reached == 0)
+                allowed &= (every[:, move.sees] == answer) | (move.reached == 0)
             kept = np.sort(np.unique(np.packbits(allowed, axis=1), axis=0, return_index=True)[1])
             self.strategies.append(every[kept])
             self.allowed.append(allowed[kept].astype(float))
@@ -102,9 +102,8 @@ class StrategicForm:
         weights = np.where(given.any(axis=-1, keepdims=True), given, anyway)
         return weights / weights.sum(axis=-1, keepdims=True)
 
-    def _choices(self, seat: int) -> list[tuple[Choice, NDArray[np.int_]]]:
-        moves = zip(self.leaves.moves, self.leaves.answers, strict=True)
-        return [(move, at) for move, at in moves if isinstance(move, Choice) and move.seat == seat]
+    def _choices(self, seat: int) -> list[tuple[Choice, NDArray[np.int32]]]:
+        return [(move, answer) for move, answer in self.leaves.choices() if move.seat == seat]
 
 
 def _two_seats(game: Game) -> tuple[str, ...]:

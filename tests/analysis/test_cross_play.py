@@ -8,8 +8,13 @@ from catalogue import GAMES
 
 import learngames as lg
 from learngames.analysis.cross_play import cross_play
+from learngames.analysis.metrics import metrics
 
 TWO_ROLES = {name: g for name, g in GAMES.items() if len(g.roles) == 2 and g.state_count == 1}
+WITH_STATE = {
+    "pricing": lg.Pricing(n_prices=4, cost=[1, 1.1]),
+    "matrix": lg.MatrixGame([[5, 2], [1, 7], [2, 1]], [[3, 6], [7, 1], [6, 7]], memory=2),
+} | {name: g for name, g in GAMES.items() if g.own_states > 1 and 2 in (len(g.roles), len(g.seats))}
 
 
 def random_runs(game, runs, seed=0):
@@ -52,6 +57,28 @@ def test_two_firms_are_crossed_by_seat():
     scores = lg.score(runs.game, {"firm": np.array(pair)})
     for metric in ("payoff_firm", "payoff_firm_1"):
         assert cross_play(runs, metric).loc[1, 4] == pytest.approx(scores[metric][0])
+
+
+@pytest.mark.parametrize("name", WITH_STATE)
+def test_play_with_a_state_goes_on_from_the_first_sides_state(name):
+    game = WITH_STATE[name]
+    runs = random_runs(game, 5)
+    for own in runs.policies.values():  # the last run alone mixes
+        own[:-1] = np.eye(own.shape[-1])[own[:-1].argmax(axis=-1)]
+    runs.columns["state"] = states = np.arange(5) % game.state_count
+    rows, columns = np.indices((5, 5)).reshape(2, -1)
+    seats = [
+        runs.policies[role][columns if role == game.seats[-1] and seat else rows, member]
+        for seat, (role, member) in enumerate(zip(game.seats, game.seated, strict=True))
+    ]
+    pairs = {
+        role: np.stack([own for own, r in zip(seats, game.seats, strict=True) if r == role], axis=1)
+        for role in game.roles
+    }
+    for metric, scores in metrics(game, pairs, states[rows]).items():
+        if not metric.startswith(("gain", "suboptimal", "is_")):
+            found = cross_play(runs, metric).to_numpy().ravel()
+            assert found == pytest.approx(scores, nan_ok=True), metric
 
 
 def test_refusals():

@@ -117,7 +117,7 @@ def test_metrics_follow_their_definitions(game):
         expected = plain_incentives(game, run)
         expected |= {name: np.mean([each[name] for each in languages]) for name in languages[0]}
         expected["is_partitional"] = all(map(plain_is_partitional, run["sender"]))
-        assert set(columns) - set(expected) == {"equilibrium", "common_language"}
+        assert set(columns) - set(expected) == {"equilibrium", "common_language", "nash_gap"}
         for name, value in expected.items():
             assert float(columns[name][index]) == pytest.approx(float(value), abs=1e-12), name
 
@@ -226,5 +226,7 @@ def test_the_mode_over_nash_runs():
 def test_the_mode_of_a_population_and_of_another_game():
     result = lg.simulate(lg.CheapTalk(population=3), lg.SoftmaxQ(), runs=2, periods=10)
     assert lg.modal_policy(result).policies["receiver"].shape == (6, 11)
-    with pytest.raises(lg.InputError, match="sender-receiver"):
+    with pytest.raises(lg.InputError, match="what simulate returns"):
         lg.modal_policy(result.table)
+    with pytest.raises(lg.InputError, match="sender-receiver game, not of Centipede"):
+        lg.modal_policy(lg.simulate(lg.Centipede(), lg.SoftmaxQ(), periods=0))
