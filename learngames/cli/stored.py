@@ -7,7 +7,7 @@ from cyclopts import Group, Parameter, validators
 
 from learngames.errors import InputError
 
-_ONE_TABLE = Group("Tables other than that of the runs", validator=validators.MutuallyExclusive())
+_ONE_TABLE = Group("Tables other than that of the runs", validator=validators.mutually_exclusive)
 
 Names = Annotated[list[str] | None, Parameter(consume_multiple=True)]
 Table = Annotated[bool, Parameter(group=_ONE_TABLE, show_default=False)]

@@ -13,7 +13,6 @@ from learngames.results.store.description import classes_of, describe, digest, l
 from learngames.results.store.manifest import Fingerprint
 from learngames.runners.cell import Cell
 from learngames.runners.kernel.fusion import Fusion, Variant
-from learngames.runners.options import Options
 from learngames.sweeps.phases import CheckedCell, PhasedEngine, in_force
 
 _PERIODS = 200
@@ -26,12 +25,12 @@ def take_fingerprint(cell: CheckedCell) -> Fingerprint:
     """Play a few periods of each phase with the sweep's own kernels, and sum up the outcome."""
     brief = [
         phase._replace(
-            options=Options(
+            options=phase.options.replace(
                 periods=None if phase.options.periods is None else _PERIODS,
                 max_periods=_PERIODS * len(cell),
                 log=[_PERIODS * place + 1] if phase.options.log else [],
-                stop=phase.options.stop,
-                engine=phase.options.engine,
+                record=[],
+                average_over=None,
             )
         )
         for place, phase in enumerate(cell)

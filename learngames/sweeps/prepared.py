@@ -139,7 +139,9 @@ class PreparedSweep:
     def _rebuild(self, settings: Settings, classes: Classes) -> CheckedCell | None:
         """A stored cell, or None if this process lacks one of its classes."""
         phases = rebuild(settings, classes)
-        return None if Absent in classes_of(phases) else self._plan.timetable.check(phases)
+        if any(isinstance(part, Absent) for phase in phases for part in phase.parts.values()):
+            return None
+        return self._plan.timetable.check(phases)
 
 
 def _tell_apart(kinds: list[type[Parameters]]) -> Classes:

@@ -95,7 +95,8 @@ class Specification:
         for key in settings:
             prefix, rest = split_key(key)
             by_phase.setdefault(prefix, {})[rest] = key
-        outlines, keys = [], {}
+        outlines = []
+        keys: dict[str, str] = {}
         for prefix, own in by_phase.items():
             keys |= own
             outlines.append(self._outline(prefix, keys, settings))

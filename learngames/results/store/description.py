@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic_core import to_jsonable_python
 
+from learngames.agents.outside.fixed_tables import FixedTables
 from learngames.agents.rule import Rule
 from learngames.errors import InputError
 from learngames.games.core.game import Game
@@ -80,7 +81,7 @@ def by_label(kinds: Iterable[type[Parameters]]) -> Classes:
 
 
 def named_classes() -> Classes:
-    return by_label([*named_subclasses(Game).values(), *named_subclasses(Rule).values()])
+    return by_label([*named_subclasses(Game).values(), *named_subclasses(Rule).values(), FixedTables])
 
 
 def describe(phases: Iterable[Phase]) -> Settings:
