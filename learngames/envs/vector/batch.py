@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from learngames.agents.fixed import FixedPolicy
 from learngames.agents.rule import Rule, given_table
 from learngames.agents.tracing.calls import bad_weights
-from learngames.agents.tracing.compiled_rule import to_policy
+from learngames.agents.tracing.compiled_rule import ROLE, compile_rule, to_policy
 from learngames.agents.tracing.traced_role import start_role
-from learngames.envs.vector.paused_match import ENDED, PLAY, WEIGH, PausedMatch
+from learngames.envs.vector.paused_match import ENDED, PLAY, PausedMatch
 from learngames.errors import InputError
 from learngames.games.core.game import Game
 from learngames.player import Player
@@ -100,20 +100,24 @@ class Batch:
         shape = (self._count, self._game.members[role], *player.shape)
         if isinstance(rule, FixedPolicy):
             return np.broadcast_to(given_table("table", rule.table, player), shape)
-        self._run(WEIGH, False)
-        return to_policy(self._read(f"{role} weights", np.float64).reshape(shape), rule)
+        compiled = compile_rule(rule, player)
+        learners = compiled.learners(shape[0] * shape[1], rule, player)
+        learners["finished"] = self._read("finished", np.int32).repeat(shape[1], axis=0)
+        for field in compiled.layout.fields:
+            own = f"{role} {field.removeprefix(f'{ROLE} ')}"
+            if field.startswith(f"{ROLE} ") and own in self._fields:
+                table = learners[field]
+                table[:] = self._read(own, table.dtype).reshape(table.shape)
+        return to_policy(compiled.weights(learners).reshape(shape), rule)
 
     def _pass(self, answers: bool) -> None:
-        self._run(PLAY, answers)
+        address = self._executable.address
+        _run_in_parts(address, self._work, self._shared, self._groups, int(answers))
         if "mistake" in self._fields:
             self._game.script.report(self._read("mistake", int))
         for role, rule in self._others.items():
             if f"{role} faults" in self._fields and self._fields[f"{role} faults"].any():
                 raise bad_weights(rule)
-
-    def _run(self, task: int, flag: bool) -> None:
-        address = self._executable.address
-        _run_in_parts(address, self._work, self._shared, self._groups, task, int(flag))
 
     def _read(self, name: str, dtype: Any) -> NDArray[Any]:
         copy = self._fields[name].astype(dtype, order="C")
@@ -134,8 +138,8 @@ def _comes_from_seed(field: str) -> bool:
 
 
 @jit
-def _run_in_parts(address: int, work: Any, shared: Any, groups: int, task: int, flag: int) -> None:
+def _run_in_parts(address: int, work: Any, shared: Any, groups: int, answers: int) -> None:
     """A few groups go through all stages together, so that their memory stays in the cache."""
     for first in range(0, groups, _GROUPS_AT_ONCE):
         part = work[first * (len(work) // groups) :]
-        run_task(address, part, shared, min(_GROUPS_AT_ONCE, groups - first), task, flag, 0, 0.0)
+        run_task(address, part, shared, min(_GROUPS_AT_ONCE, groups - first), PLAY, answers, 0, 0.0)

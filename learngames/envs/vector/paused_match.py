@@ -25,7 +25,7 @@ from learngames.simd.rows import Row
 from learngames.simd.shared import SharedArrays
 from learngames.simd.tables import Table
 
-PLAY, WEIGH = range(2)
+PLAY = 0
 ENDED = -1
 
 
@@ -33,8 +33,7 @@ class PausedMatch:
     """Task PLAY makes a pass, in which the field "action" answers the waiting move if `first` is 1.
 
     It leaves the fields "observation", "payoff" and "waiting": the number of the move, or `ENDED`,
-    in which case the next pass starts a new match, unless the copy is "held". Task WEIGH writes
-    each learning role's weights.
+    in which case the next pass starts a new match, unless the copy is "held".
     """
 
     def __init__(self, game: Game, player: Player, others: Mapping[str, Rule]) -> None:
@@ -42,7 +41,7 @@ class PausedMatch:
         self.shared, self.nature = SharedArrays(program, game), TracedNature(program, game)
         self._game, self._others = game, others
         self._traced_game = game.traced(self.shared, lambda game: game)
-        self._members = [m for role in game.roles.values() for m in range(role.seats)]
+        self._members = game.seated
         self._seated = [
             game.player(*place) for place in zip(game.seats, self._members, strict=True)
         ]
@@ -56,9 +55,6 @@ class PausedMatch:
         self._fields = {name: Table(program, name, I32) for name in names}
         with program.task(PLAY):
             self._trace_pass()
-        with program.task(WEIGH):
-            for role, learners in self.learners.items():
-                learners.write_weights(f"{role} weights", self._fields["finished"].get())
 
     def _source(self, role: str, game: Game) -> tuple[Rule, Player]:
         return self._others[role], game.player(role)
@@ -74,11 +70,11 @@ class PausedMatch:
         state = fields["state"].get() if self._game.state_count > 1 else 0
         self._match = partial(self._traced_game.match, self._members, state)
         end = play_out(self._match(), self._answer)
-        self._just_ended = self._going
+        just_ended = self._going
         if not self._game.simultaneous:
             # A player who did not get to move is asked once at the end, so no episode is empty.
             nothing, number = self._seated[self.seat].observations, next(self._numbers)
-            self._just_ended = self._going & (self._waiting < number)
+            just_ended = self._going & (self._waiting < number)
             self._ask(Choice(self.seat, nothing, self._idle), number)
         Table(self.program, "payoff", F64).set(where(self._going, end.payoffs[self.seat], 0.0))
         if self._game.state_count > 1:
@@ -87,32 +83,36 @@ class PausedMatch:
         elif self._game.simultaneous:
             fields["observation"].set(0)
         for move, action in self._moves:
-            self._learn(move, action, end)
-        fields["finished"].set(self._finished + self._just_ended)
+            if self._game.seats[move.seat] in self.learners:
+                self.program.next_stage()
+                with self.program.if_any(reached := just_ended & move.reached):
+                    self._learn(move, action, reached, end)
+        fields["finished"].set(self._finished + just_ended)
 
     def _answer(self, move: Move) -> Value:
         self.program.next_stage()
-        number, pauses = next(self._numbers), not self._game.simultaneous
-        is_new = self._going & (self._waiting < number) if pauses else self._going
-        if not isinstance(move, Choice):
-            entry = self.nature.entry(move, is_new)
-        elif move.seat != self.seat:
-            is_new = is_new & move.reached
-            entry = self._choose(move, is_new)
+        if not self._game.simultaneous:
+            entry = self._new_or_stored(move)
         else:
-            entry = self._fields["action"].get()
-            if pauses:
-                is_new = self._ask(move, number)
-                self._idle = where(move.reached, False, self._idle)
-        if pauses:
-            # After a pause every answer is 0, which keeps the game's indices in range.
-            stored = Table(self.program, None, I32)
-            entry = where(is_new, entry, where(self._waiting > number, stored.get(), 0))
-            stored.set(entry)
+            entry = self._new(move, self._going)
         self._history.append(entry)
         if isinstance(move, Choice) and move.seat != self.seat:
             self._moves.append((move, entry))
         return move.outcome(entry) if isinstance(move, Pick) else entry
+
+    def _new_or_stored(self, move: Move) -> Value:
+        number, stored = next(self._numbers), Table(self.program, None, I32)
+        is_new = self._going & (self._waiting < number)
+        if isinstance(move, Choice) and move.seat == self.seat:
+            is_new = self._ask(move, number)
+            self._idle = where(move.reached, False, self._idle)
+        elif isinstance(move, Choice):
+            is_new = is_new & move.reached
+        # After a pause every answer is 0, which keeps the game's indices in range.
+        stored.set(where(self._waiting > number, stored.get(), 0))
+        with self.program.if_any(is_new):
+            stored.set(where(is_new, self._new(move, is_new), stored.get()))
+        return stored.get()
 
     def _ask(self, move: Choice, number: int) -> Value:
         """Pause the copies that need this move; return those in which it has just been made."""
@@ -123,7 +123,11 @@ class PausedMatch:
         self._going = self._going ^ pauses
         return answered
 
-    def _choose(self, move: Choice, wanted: Value) -> Value:
+    def _new(self, move: Move, wanted: Value) -> Value:
+        if not isinstance(move, Choice):
+            return self.nature.entry(move, wanted)
+        if move.seat == self.seat:
+            return self._fields["action"].get()
         role, player = self._game.seats[move.seat], self._seated[move.seat]
         rule = self._others[role]
         if not isinstance(rule, FixedPolicy):
@@ -134,13 +138,10 @@ class PausedMatch:
         row = Row(self.program, player.actions, lambda action: table[move.sees, action])
         return sample(row, lambda: self.nature.draw(player.name, wanted))
 
-    def _learn(self, move: Choice, action: Value, end: End) -> None:
+    def _learn(self, move: Choice, action: Value, reached: Value, end: End) -> None:
         seat, role = move.seat, self._game.seats[move.seat]
-        if not (learners := self.learners.get(role)):
-            return
-        self.program.next_stage()
+        learners = self.learners[role]
         row, ahead = learners.row(self._members[seat], move.sees), None
-        reached = self._just_ended & move.reached
         visit = Visit(row, *learners.read(row, self._finished), action, reached)
         if self._others[role].foresight:
             seen = self._traced_game.observation(seat, end.state)

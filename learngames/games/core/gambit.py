@@ -60,9 +60,8 @@ def write_gambit(game: Game, path: str | PathLike[str], *, strategy_names: bool 
             f".nfg is for games in which all move at once, and this {type(game).__name__} is "
             "played move by move: write .efg"
         )
-    members = [member for role in game.roles.values() for member in range(role.seats)]
-    players = [f"{role}_{member}" for role, member in zip(game.seats, members, strict=True)]
-    tree = leaves(game, members)
+    players = [f"{role}_{member}" for role, member in zip(game.seats, game.seated, strict=True)]
+    tree = leaves(game)
     if suffix == ".efg":
         lines = _extensive_form(game, tree, players)
     else:
