@@ -46,8 +46,9 @@ def metrics(
             firsts = None if states is None else states[runs]
             return solve_runs(game, other, firsts, discounts or {}).prospects
 
-        prospects, shares, lengths = solve_runs(game, policies, states, discounts or {})
-        columns = _standing(game, policies, prospects, evaluate) | {"cycle_length": lengths}
+        prospects, shares, lengths, gaps = solve_runs(game, policies, states, discounts or {})
+        columns = _standing(game, policies, prospects, evaluate)
+        columns |= {"one_shot_gap": gaps, "cycle_length": lengths}
         columns |= _long_run_measures(game, policies, shares)
     if isinstance(game, SignallingGame):
         columns |= language_measures(game, policies)

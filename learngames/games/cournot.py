@@ -36,6 +36,7 @@ class Cournot(AggregativeGame):
     """
 
     name = "cournot"
+    action_name = "quantity"
 
     n_firms: Annotated[int, Field(ge=2, le=MAX_SEATS)] = 2
     n_quantities: Annotated[int, Field(ge=2, le=1_001)] = 13

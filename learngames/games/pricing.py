@@ -51,6 +51,7 @@ class Pricing(Game):
     """
 
     name = "pricing"
+    action_name = "price"
 
     n_firms: Annotated[int, Field(ge=2, le=MAX_SEATS)] = 2
     n_prices: Annotated[int, Field(ge=2, le=MAX_PRICES)] = 15
@@ -128,6 +129,10 @@ class Pricing(Game):
     def labels(self) -> dict[str, list[Any]]:
         """Firms that differ have prices of their own, and then the actions are just numbered."""
         return {"firm": self.prices[0].tolist()} if self._alike else super().labels
+
+    @override
+    def levels(self, seat: int) -> NDArray[np.float64]:
+        return self.prices[seat]
 
     @override
     def describe(self, move: Move, answer: int) -> str:

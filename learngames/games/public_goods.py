@@ -33,6 +33,7 @@ class PublicGoods(AggregativeGame):
     """
 
     name = "public-goods"
+    action_name = "contribution"
 
     n_players: Annotated[int, Field(ge=2, le=MAX_SEATS)] = 4
     endowment: Annotated[int, Field(ge=1, le=1_000)] = 20

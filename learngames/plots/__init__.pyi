@@ -10,5 +10,7 @@ from .means import plot_means as plot_means
 from .phase import plot_phase_portrait as plot_phase_portrait
 from .policies import plot_language as plot_language
 from .policies import plot_policy as plot_policy
+from .strategies import plot_impulse_response as plot_impulse_response
+from .strategies import plot_strategy as plot_strategy
 from .style import new_figure as new_figure
 from .values import plot_values as plot_values

@@ -45,6 +45,7 @@ class Game(ExtensiveForm):
 
     name: ClassVar[str]
     version: ClassVar[int] = 0  # rises when the same parameters and seed would give other results
+    action_name: ClassVar[str] = "action"  # for the axes of plots
     negligible_payoff: ClassVar[float] = 0.0
     """A run may converge while it still tries actions whose values are so near to the best."""
     tie_tolerance: ClassVar[float | None] = None
@@ -101,6 +102,12 @@ class Game(ExtensiveForm):
     def labels(self) -> dict[str, list[Any]]:
         """Each action's natural value or name, by role."""
         return {name: list(range(role.actions)) for name, role in self.roles.items()}
+
+    def levels(self, seat: int) -> NDArray[np.float64]:
+        """The amount that each of a seat's actions stands for, or else its number."""
+        labels = self.labels[self.seats[seat]]
+        named = any(isinstance(label, str) for label in labels)
+        return np.array(range(len(labels)) if named else labels, float)
 
     def describe(self, move: Move, answer: int) -> str:
         """What happened at a move, for the text rendering."""
