@@ -42,12 +42,16 @@ from .games.core.game import table as table
 from .games.core.moves import Chance as Chance
 from .games.core.moves import Choice as Choice
 from .games.core.moves import Pick as Pick
+from .games.cournot import Cournot as Cournot
 from .games.market import Market as Market
 from .games.matrix import MatrixGame as MatrixGame
+from .games.normal_form import NormalForm as NormalForm
 from .games.pricing import Pricing as Pricing
+from .games.public_goods import PublicGoods as PublicGoods
 from .games.selten_chmura import SeltenChmura as SeltenChmura
 from .games.sender_receiver import SenderReceiver as SenderReceiver
 from .games.ultimatum import Ultimatum as Ultimatum
+from .games.volunteers_dilemma import VolunteersDilemma as VolunteersDilemma
 from .player import Player as Player
 from .results.result import Result as Result
 from .results.summary import summarise as summarise

@@ -18,7 +18,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^( *)```(\w+)[^\n]*\n(.*?)^\1```", re.DOTALL | re.MULTILINE)
 FILE_COMMENT = re.compile(r"# *([\w-]+\.toml)\b")
-DEEP_EXTRA = {"stable_baselines3", "tianshou", "torch"}
+DEEP_EXTRA = {"stable_baselines3", "supersuit", "tensordict", "tianshou", "torch", "torchrl"}
 
 
 def blocks(text, language):

@@ -7,12 +7,14 @@ from typing import Any, NamedTuple, Self
 from learngames.agents.outside.fixed_tables import FixedTables
 from learngames.agents.outside.guest import Outside
 from learngames.agents.rule import Rule
+from learngames.analysis.metrics import check_metrics
 from learngames.envs.roles import assign_roles, check_rules
 from learngames.errors import InputError
 from learngames.games.core.checks import check_game
 from learngames.games.core.game import Game
 from learngames.games.core.moves import Choice
 from learngames.results.result import Result
+from learngames.runners.expected import holds_payoffs
 from learngames.runners.options import AVERAGED_PERIODS, Options
 
 MAX_BYTES_A_RUN = 2**32
@@ -37,6 +39,7 @@ class Cell:
         }
         cell = cls(game, in_force)
         check_rules(game, cell.agents)
+        check_metrics(game, pure=options.watched(game) == "greedy")
         for role, agent in cell.agents.items():
             _check_agent(role, agent, options)
         if (size := cell.bytes_a_run(options)) > MAX_BYTES_A_RUN:
@@ -55,7 +58,9 @@ class Cell:
         """Cells with equal keys can share a kernel's lanes."""
         rules = list(self.agents.values())
         keys = (rule.key_for(self.game.player(role)) for role, rule in self.rules.items())
-        return self.game.kernel_key(), *keys, tuple(map(rules.index, rules))
+        replying = [self.game.seats.index(role) for role, r in self.rules.items() if r.replies()]
+        held = tuple(holds_payoffs(self.game, seat) for seat in replying)
+        return self.game.kernel_key(), *keys, held, tuple(map(rules.index, rules))
 
     @property
     def bytes_to_score(self) -> int:

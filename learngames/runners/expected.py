@@ -2,16 +2,17 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from learngames.games.core.game import Game
+from learngames.games.core.pairs import reply_terms
 from learngames.ops import Value, maximum, total
 from learngames.simd.compiler import Executable
 from learngames.simd.lanes import F64, as_lanes
-from learngames.simd.program import Program
+from learngames.simd.program import UNROLL_LIMIT, Program
 from learngames.simd.rows import Row
 from learngames.simd.shared import SharedArrays
 from learngames.simd.tables import Table
@@ -19,29 +20,19 @@ from learngames.simd.tables import Table
 # Every action of the other player gets this probability at least. So an observation that its
 # policy never causes is read as the result of random play: in cheap talk, as the prior.
 TREMBLE = 1e-100
+_MOST_HELD = 512
+
+_terms = functools.lru_cache(maxsize=64)(reply_terms)
 
 
-class Terms(NamedTuple):
-    """For each observation, the entries of the other's policy that bear on it."""
+def holds_payoffs(game: Game, seat: int) -> bool:
+    """Whether the seat's terms are few, and pay the same at every observation, as in cheap talk.
 
-    entries: NDArray[np.int_]  # (observations, terms): flat indices into the other's policy
-    chances: NDArray[np.float64]  # (observations, terms)
-    payoffs: NDArray[np.float64]  # (observations, terms, actions), weighted by the chances
-
-
-@functools.lru_cache(maxsize=64)
-def _terms(game: Game, seat: int) -> Terms:
-    role = game.roles[game.seats[seat]]
-    payoffs, chances = game.tree.matrices[seat][:, 1:, 1:].reshape(
-        2, -1, role.observations, role.actions
-    )
-    # Which terms occur is read off the tree, zero chances included, so it is the same for a form.
-    other, own = (game.tree.sequences[each].at_leaf - 1 for each in (1 - seat, seat))
-    occurs = np.zeros((role.observations, len(payoffs)), bool)
-    occurs[own // role.actions, other] = True
-    entries = np.argsort(~occurs, axis=1, kind="stable")[:, : occurs.sum(axis=1).max()]
-    seen = np.arange(role.observations)[:, None]
-    return Terms(entries, chances[entries, seen, 0], payoffs[entries, seen])
+    Each run then holds them among its parameters, which is far quicker than looking them up.
+    """
+    _, chances, payoffs = _terms(game, seat)
+    alike = (payoffs == payoffs[0]).all() and (chances == chances[0]).all()
+    return bool(alike) and payoffs[0].size <= _MOST_HELD and payoffs.shape[2] <= UNROLL_LIMIT
 
 
 class ExpectedValues:
@@ -50,9 +41,10 @@ class ExpectedValues:
     def __init__(
         self, shared: SharedArrays, game: Game, seat: int, find: Callable[[Any], Game]
     ) -> None:
-        self._program = shared.program
+        self._program, self._held = shared.program, holds_payoffs(game, seat)
+        self._find = lambda source: _terms(find(source), seat)
         self._entries, self._chances, self._payoffs = (
-            shared.lookup(lambda source, part=part: _terms(find(source), seat)[part])  # type: ignore[misc]
+            shared.lookup(lambda source, part=part: self._find(source)[part])  # type: ignore[misc]
             for part in range(3)
         )
         other = game.roles[game.seats[1 - seat]]
@@ -74,6 +66,8 @@ class ExpectedValues:
     def at(self, observation: Value) -> Row:
         """Each action's expected payoff, given the observation."""
         program, (_, terms, actions) = self._program, self._payoffs.shape
+        if self._held:
+            return self._from_held(observation, terms, actions)
         sums = Table(program, None, F64, 1, actions)
         sums.store(0, Row(program, actions, lambda _: 0.0))
 
@@ -85,6 +79,23 @@ class ExpectedValues:
 
         (reach,) = program.fold(terms, add, as_lanes(program, 0, F64), unroll=1)
         return sums.fetch(0) * (1 / maximum(reach, 1e-300))
+
+    def _from_held(self, observation: Value, terms: int, actions: int) -> Row:
+        program = self._program
+
+        def held(part: int, *index: int) -> Value:
+            return program.parameter(F64, lambda source: self._find(source)[part][0, *index])
+
+        entries = [self._entries[observation, term] for term in range(terms)]
+        for entry in entries:
+            self._policy.aim(0, entry)
+        probabilities = [self._policy.get(0, entry) for entry in entries]
+
+        def expected(part: int, *action: int) -> Value:
+            return sum(held(part, term, *action) * p for term, p in enumerate(probabilities))
+
+        scale = 1 / maximum(expected(1), 1e-300)
+        return Row(program, actions, [expected(2, a) * scale for a in range(actions)].__getitem__)
 
 
 class Expectations:
@@ -101,12 +112,15 @@ class Expectations:
             expected.take_policy(weights.fetch)
             program.fold(values.rows, lambda row: values.store(row, expected.at(row)), unroll=1)
         self._layout, self._executable = program.layout, Executable(program)
-        self._shared = shared.contents(game)
+        self._game, self._shared = game, shared.contents(game)
+        self._records: NDArray[Any] = np.zeros(0)
 
     def __call__(self, weights: NDArray[Any]) -> NDArray[np.float64]:
         """Values (runs, observations, actions) against the other's weights in each run."""
-        work = self._layout.blocks(len(weights))
-        records = self._layout.named(work)
+        if len(self._records) != len(weights):
+            self._records = self._layout.named(self._layout.blocks(len(weights)))
+            self._layout.fill(self._records, self._game)
+        records, work = self._records, self._records.view(np.uint32)
         records["weights"] = weights
         self._executable.run(work, shared=self._shared)
         return records["values"]

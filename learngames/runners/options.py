@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from learngames.errors import InputError
+from learngames.games.core.game import Game
 from learngames.parameters import Parameters
 
 MAX_PERIODS = 1_000_000_000
@@ -123,6 +124,12 @@ class Options(Parameters):
 
     else:
         __annotations__ = RunOptions.__annotations__
+
+    def watched(self, game: Game) -> str | None:
+        """What the stopping rule looks at, and so which policies are reported."""
+        if self.stop or self.periods is not None:
+            return self.stop
+        return "greedy" if game.state_count > 1 else "policy"
 
     @field_validator("record", "log", mode="plain")
     @classmethod

@@ -13,7 +13,7 @@ from learngames.runners.checkpoint import Checkpoint
 from learngames.runners.options import AVERAGED_PERIODS, SCORED_BYTES, Options
 from learngames.runners.plays import Log, tidy
 from learngames.runners.readout import Readout
-from learngames.runners.schedule import BLOCK, Schedule, watched
+from learngames.runners.schedule import BLOCK, Schedule
 
 
 class Played(NamedTuple):
@@ -27,7 +27,7 @@ class Played(NamedTuple):
 
 def report(job: Job, options: Options, schedule: Schedule, played: Played) -> Result:
     game, runs = job.cell.game, np.arange(job.runs.start, job.runs.stop)
-    readout = Readout(job.cell, greedy=watched(job.cell, options) == "greedy")
+    readout = Readout(job.cell, greedy=options.watched(job.cell.game) == "greedy")
 
     def scores(tables: Checkpoint) -> tuple[Columns, Policies, Policies]:
         policies, values = readout(tables)
@@ -107,7 +107,7 @@ def _in_force(options: Options, schedule: Schedule, job: Job) -> dict[str, Any]:
     in_force = {name: getattr(options, name) for name in names}
     stopping = schedule.stopping
     return in_force | {
-        "stop": watched(job.cell, options),
+        "stop": options.watched(job.cell.game),
         "window": stopping and stopping.window,
         "max_periods": stopping and (options.max_periods or stopping.default_cap),
     }

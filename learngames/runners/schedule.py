@@ -32,7 +32,7 @@ class Stopping:
     def of(cls, cell: Cell, options: Options) -> Self | None:
         if options.periods is not None:
             return None
-        if watched(cell, options) == "greedy":
+        if options.watched(cell.game) == "greedy":
             return cls("greedy", options.window or 100_000, MAX_PERIODS)
         slowest = min((r.decay_rate for r in cell.rules.values() if r.decay_rate > 0), default=1)
 
@@ -45,13 +45,6 @@ class Stopping:
     def needed(self, check_every: int) -> int:
         """The count of steady periods, or of steady checks, at which a run may stop."""
         return self.window if self.watches == "greedy" else math.ceil(self.window / check_every)
-
-
-def watched(cell: Cell, options: Options) -> str | None:
-    """What the stopping rule looks at, and so which policies are reported."""
-    if options.stop or options.periods is not None:
-        return options.stop
-    return "greedy" if cell.game.state_count > 1 else "policy"
 
 
 @dataclass(frozen=True)
@@ -121,3 +114,7 @@ def _averaged(runs: range, options: Options) -> NDArray[Any]:
     shares = (np.arange(parts) + uniforms(options.seed, runs, "average", parts)) / parts
     starts = (shares * length).astype(np.int64)
     return (starts[..., None] + np.arange(BLOCK)).reshape(len(runs), -1) % length
+
+
+def watched(cell: Cell, options: Options) -> str | None:
+    return options.watched(cell.game)

@@ -16,7 +16,6 @@ from learngames.results.result import Result
 from learngames.runners.cell import Job
 from learngames.runners.checkpoint import Checkpoint, by_member, is_fixed, is_of_chance
 from learngames.runners.options import Options
-from learngames.runners.schedule import watched
 from learngames.runners.stopping import ANCHOR_FIELDS, STEADY
 
 _BOOKKEEPING = ("streams", "finished", "updated", "scale", "faults", *ANCHOR_FIELDS)
@@ -91,7 +90,7 @@ class Start:
         same_model = self._game == earlier.game and self._agents == earlier.agents and not rewound
         stops_alike = (
             options.periods is None
-            and watched(job.cell, options) == earlier.options["stop"]
+            and options.watched(job.cell.game) == earlier.options["stop"]
             and all(getattr(options, n) == earlier.options[n] for n in ("tolerance", "check_every"))
         )
         if not (same_model and stops_alike):

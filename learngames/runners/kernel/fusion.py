@@ -22,6 +22,7 @@ from learngames.runners.traced_cell import TracedCell
 from learngames.simd.compiler import Executable
 from learngames.simd.lanes import F64, I32, as_lanes
 from learngames.simd.program import UNROLL_LIMIT, Program
+from learngames.simd.rows import Row
 from learngames.simd.shared import SharedArrays
 from learngames.simd.tables import Table
 
@@ -57,8 +58,7 @@ class Fusion(TracedCell):
     Task PLAY plays `first` periods. Task LOG does so too, and keeps the last one's moves.
     """
 
-    def __init__(self, cell: Cell, variant: Any, checks: bool = False) -> None:
-        variant = Variant(variant) if isinstance(variant, int) else variant
+    def __init__(self, cell: Cell, variant: Variant) -> None:
         program, game = Program(variant.width), cell.game
         self.shared = SharedArrays(program, cell)
         self._traced_game = game.traced(self.shared, lambda cell: cell.game)
