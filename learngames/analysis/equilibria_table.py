@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from learngames.analysis.nash import nash_equilibria
-from learngames.analysis.signalling import equilibria_table as partitions
-from learngames.analysis.signalling.equilibria_table import MOST_ROWS
+from learngames.analysis.signalling.partitions_table import MOST_ROWS, partitions_report
 from learngames.analysis.solution import Solution
 from learngames.games.cheap_talk import CheapTalk
 from learngames.games.core.game import Game
@@ -14,7 +13,7 @@ from learngames.games.core.game import Game
 def equilibria_report(game: Game) -> tuple[pd.DataFrame, str]:
     """Cheap talk's partitional equilibria, or another game's extreme ones, and their number."""
     if isinstance(game, CheapTalk):
-        return partitions.equilibria_report(game)
+        return partitions_report(game)
     equilibria = nash_equilibria(game)
     noun = "equilibrium" if len(equilibria) == 1 else "equilibria"
     shown = f"; shown are the first {MOST_ROWS}" if len(equilibria) > MOST_ROWS else ""

@@ -105,8 +105,12 @@ def plot_benchmarks(
     ax: Axes | None = None,
 ) -> Axes:
     """The optimal and babbling equilibria over a range of biases, to draw your own results on."""
+    if not isinstance(game, CheapTalk):
+        raise InputError(f"the benchmarks are those of CheapTalk (got {type(game).__name__})")
+    if not (biases := list(biases)):
+        raise InputError("biases is empty")
     ax = axes_or_new(ax)
-    _draw_theory(ax, game, list(biases), metric)
+    _draw_theory(ax, game, biases, metric)
     add_legend(ax)
     return ax
 

@@ -8,6 +8,7 @@ from matplotlib.axis import Axis, XAxis
 
 from learngames.plots.style import literal
 from learngames.results.summary import varied_columns
+from learngames.results.summary_table import setting_text
 
 MOST_TICKS = 12
 
@@ -38,10 +39,8 @@ def label(column: str) -> str:
 
 def setting(key: str, value: object) -> str:
     """Such as "decay = 5e-06". A variant or an experiment goes by its name alone."""
-    words = (
-        "default" if pd.isna([value])[0] else f"{value:g}" if isinstance(value, float) else value
-    )
-    text = literal(words if len(str(words)) <= 40 else f"{str(words)[:37]}...")
+    words = setting_text(float(f"{value:g}") if isinstance(value, float) else value)
+    text = literal(words if len(words) <= 40 else f"{words[:37]}...")
     return text if key in ("", "variant", "experiment") else f"{label(key)} = {text}"
 
 

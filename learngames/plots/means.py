@@ -17,7 +17,7 @@ from learngames.results.summary_table import Summary
 from learngames.results.sweep import Sweep
 
 MOST_MARKERS = 30
-MOST_NAMED_LINES = 32
+MOST_NAMED_LINES = 15
 
 
 def plot_means(
@@ -93,7 +93,7 @@ def table_of(runs: Sweep | pd.DataFrame) -> pd.DataFrame:
 def draw_summary(summary: Summary, metric: str, ax: Axes, names: Sequence[str] = ()) -> Axes:
     """Draw a metric against the summary's last key, with a line for each setting of the others.
 
-    The lines go by their settings, or by `names`.
+    The lines go by their settings, or by `names` under the name of their key.
     """
     *by, over = map(str, summary.values.index.names)
     keys = summary.values.index.to_frame(index=False)
@@ -114,7 +114,7 @@ def draw_summary(summary: Summary, metric: str, ax: Axes, names: Sequence[str] =
         if numeric and len(x) > 1:
             marker = "o" if len(x) <= MOST_MARKERS else ""
             ax.plot(x, mean, color=colour, marker=marker, ms=3, lw=1.2, label=name)
-            ax.fill_between(x, low, high, color=colour, alpha=0.15, lw=0)
+            ax.fill_between(x, low, high, color=colour, alpha=min(0.15, 0.4 / len(lines)), lw=0)
         else:
             aside = 0 if numeric else 0.4 * ((number + 0.5) / len(lines) - 0.5)
             errors = mean - low, high - mean
@@ -122,7 +122,8 @@ def draw_summary(summary: Summary, metric: str, ax: Axes, names: Sequence[str] =
     if numeric and _is_geometric(np.unique(places)):
         ax.set_xscale("symlog", linthresh=places[places > 0].min(), linscale=0.3)
     ax.set(xlabel=label(over), ylabel=label(metric))
-    add_legend(ax)
+    some = [f"{MOST_NAMED_LINES} of {len(lines):,}"] * (len(lines) > MOST_NAMED_LINES)
+    add_legend(ax, ", ".join([*(map(label, by) if names else ()), *some]))
     return ax
 
 

@@ -31,7 +31,6 @@ SHADES = mpl.colors.LinearSegmentedColormap.from_list(
 
 PANEL_INCHES = (3.6, 2.8)
 MOST_ENTRIES_INSIDE = 5
-MOST_ENTRIES_A_COLUMN = 16
 
 type Shared = bool | Literal["row", "col", "all", "none"]
 
@@ -51,6 +50,17 @@ class _Figure(Figure):
     def savefig(self, *positional: Any, **options: Any) -> None:
         with mpl.rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
             super().savefig(*positional, **options)
+
+
+class _GrowingFigure(_Figure):
+    """One whose size no one chose, so that it may widen for its legend."""
+
+    _legend_inches = 0.0
+
+    def make_room(self, ax: Axes) -> None:
+        inches = own.get_window_extent().width / self.dpi if (own := ax.get_legend()) else 0
+        self.set_figwidth(self.get_figwidth() + inches - self._legend_inches)
+        self._legend_inches = inches
 
 
 class _Axes(Axes):
@@ -104,8 +114,8 @@ def panels_or_new(axes: Sequence[Axes] | None, count: int) -> Sequence[Axes]:
         return axes
     from matplotlib import pyplot  # which picks a backend, so only when there is need
 
-    size = 2.8 + 2.4 * count, 3.6
-    figure = pyplot.figure(figsize=size, layout="constrained", FigureClass=_Figure)
+    size = 2.4 + 2.4 * count, 3.6
+    figure = pyplot.figure(figsize=size, layout="constrained", FigureClass=_GrowingFigure)
     return _add_axes(figure, 1, count, squeeze=False)[0]
 
 
@@ -114,14 +124,16 @@ def legend(where: Axes | Figure, *entries: Any, **options: Any) -> None:
     where.legend(*entries, **{"frameon": False, "fontsize": 8, **options})
 
 
-def add_legend(ax: Axes) -> None:
-    """Name whatever is labelled on these axes. A long legend goes beside them."""
-    count = len(ax.get_legend_handles_labels()[1])
-    if count > MOST_ENTRIES_INSIDE:
-        columns = -(-count // MOST_ENTRIES_A_COLUMN)
-        legend(ax, loc="center left", bbox_to_anchor=(1, 0.5), ncols=columns)
-    elif count:
-        legend(ax)
+def add_legend(ax: Axes, title: str = "") -> None:
+    """Name whatever is labelled on these axes, beside them if there is room or need."""
+    count, figure = len(ax.get_legend_handles_labels()[1]), ax.figure
+    if not count:
+        return
+    beside = isinstance(figure, _GrowingFigure) or count > MOST_ENTRIES_INSIDE
+    place = {"loc": "center left", "bbox_to_anchor": (1, 0.5)} if beside else {}
+    legend(ax, title=title, title_fontsize=8, **place)
+    if isinstance(figure, _GrowingFigure):
+        figure.make_room(ax)
 
 
 def legend_below(figure: Figure, columns: int = 4) -> None:

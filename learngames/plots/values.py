@@ -74,5 +74,4 @@ def plot_values(
         *[f"observation {observation}"] * (observations > 1),
     ]
     ax.set_title(literal(", ".join([*whose, "mean of runs" if run is None else f"run {run}"])))
-    ax.get_legend().set_title("action", {"size": 8})
     return ax

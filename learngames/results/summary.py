@@ -19,6 +19,7 @@ type Floats = NDArray[np.float64]
 _NO_METRIC = re.compile(r"run|period|error_.+|(mean_)?(equilibrium|state|payoff_.+_\d+)")
 # These are no shares, though they may happen to lie between 0 and 1.
 _UNBOUNDED = re.compile(r"(mean_)?(payoff_.+|gain_.+|profit_gain|price)")
+_GAIN = re.compile(r"(mean_)?gain_(.+)")
 _ROUNDING = 1e-9
 
 
@@ -73,7 +74,7 @@ def summarise(
         pd.DataFrame({name: each[part] for name, each in estimates.items()}, rows.index)
         for part in range(3)
     )
-    decimals = {name: _decimals(*each) for name, each in estimates.items()}
+    decimals = {name: _decimals(*each, _scale(table, name)) for name, each in estimates.items()}
     notes = [f"Means over runs, with {100 * confidence:g}% confidence intervals."]
     if pooled := [name for name in varied if name not in keys]:
         notes.append(f"Pooled over {', '.join(pooled)}.")
@@ -135,10 +136,10 @@ class _Rows:
                 return mean, *_wilson(mean, np.where(mean % 1, size, clusters), ndtri(level))
             margin = stdtrit(clusters - 1, level) * np.sqrt(variance * clusters / (clusters - 1))
         low, high = mean - margin, mean + margin
-        within = (np.abs(values[known] - 0.5) <= 0.5 + _ROUNDING).all()
-        if within and not _UNBOUNDED.fullmatch(str(column.name)):
+        if _is_share(column):
             return mean.clip(0, 1), low.clip(0, 1), high.clip(0, 1)
-        return mean, low, high
+        never_negative = _GAIN.fullmatch(str(column.name)) and not (values < 0).any()
+        return mean, low.clip(0) if never_negative else low, high
 
     def _total(self, by_cluster: NDArray[np.generic]) -> Floats:
         return np.bincount(self._row_of_cluster, by_cluster.astype(float)).astype(float)
@@ -170,11 +171,24 @@ def _has_mean(column: pd.Series) -> bool:
     return column.dtype.kind in "iuf" or is_boolean(column)
 
 
-def _decimals(mean: Floats, low: Floats, high: Floats) -> int | None:
-    """Three digits of the largest mean, and up to two more if the intervals need them."""
+def _is_share(column: pd.Series) -> bool:
+    outside = np.abs(column.to_numpy(float, na_value=np.nan) - 0.5) > 0.5 + _ROUNDING
+    return not (outside.any() or _UNBOUNDED.fullmatch(str(column.name)))
+
+
+def _scale(table: pd.DataFrame, metric: str) -> float:
+    """What a metric is small or large beside: 1 for a share, and a role's payoffs for its gain."""
+    gain = _GAIN.fullmatch(str(metric))
+    if gain and f"payoff_{gain[2]}" in table:
+        return float(table[f"payoff_{gain[2]}"].abs().max())
+    return float(_is_share(table[metric]))
+
+
+def _decimals(mean: Floats, low: Floats, high: Floats, scale: float) -> int | None:
+    """Three digits of the largest mean, or up to two more if that shows the intervals."""
     largest, widest = (np.abs(x[np.isfinite(x)]).max(initial=0) for x in (mean, high - low))
-    if not 1e-4 < largest < 1e12:
+    if not 1e-4 < (largest := max(largest, scale)) < 1e12:
         return None
     decimals = 3 - math.ceil(math.log10(largest))
-    needed = 1 - math.ceil(math.log10(widest / 2)) if widest > _ROUNDING * largest else 0
-    return max(decimals, min(needed, decimals + 2), 0)
+    needed = 1 - math.ceil(math.log10(widest / 2)) if widest else 0
+    return max(decimals, needed * (needed <= decimals + 2), 0)

@@ -78,7 +78,7 @@ class Summary:
             head = [r"\begin{table}", r"\centering", rf"\caption{{{caption or ''}}}"]
             head += [rf"\label{{{label}}}"] if label else []
             notes = rf"\par\smallskip{{\footnotesize {_latex(' '.join(self.notes))}\par}}"
-            lines = [*head, *lines, notes, r"\end{table}"]
+            lines = [*head, r"\smallskip", *lines, notes, r"\end{table}"]
         return "\n".join(lines) + "\n"
 
     @override
@@ -120,7 +120,7 @@ class Summary:
             return pd.DataFrame({"metric": list(columns), "mean": [c[0] for c in columns.values()]})
         levels = {key: self.values.index.get_level_values(key) for key in self._keys}
         return pd.DataFrame(
-            {key: list(map(_key, level)) for key, level in levels.items()} | columns
+            {key: list(map(setting_text, level)) for key, level in levels.items()} | columns
         )
 
     def _column(self, name: str) -> list[str]:
@@ -136,9 +136,9 @@ class Summary:
         return [f"{cell} [{low}, {high}]" if low else cell for cell, low, high in ends]
 
 
-def _key(value: Any) -> str:
+def setting_text(value: Any) -> str:
     """With all its digits, so that different settings look different."""
-    if pd.isna([value])[0]:
+    if pd.api.types.is_scalar(value) and pd.isna(value):
         return "default"
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 

@@ -79,3 +79,14 @@ def test_values_over_time():
         plot_values(result, "sender", 2)
     with pytest.raises(lg.InputError, match="record="):
         plot_values(lg.simulate(game, lg.SoftmaxQ(), periods=1), "sender")
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_long_legend_gets_room_and_says_what_it_leaves_out():
+    table = pd.concat(TABLE.assign(**{"agents.a_very_long_name": k}) for k in range(10))
+    ax = plot_means(table, "demand", "game.bias")
+    ax.figure.draw_without_rendering()
+    plt.close(ax.figure)
+    assert (ax.get_legend().get_title().get_text(), len(entries(ax))) == ("15 of 40", 15)
+    assert ax.get_legend().get_window_extent().x1 <= ax.figure.bbox.x1
+    assert ax.bbox.width > 3 * ax.figure.dpi

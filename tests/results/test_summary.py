@@ -95,3 +95,12 @@ def test_users_text_stays_text():
 def test_mistakes_are_named(options, cause):
     with pytest.raises(lg.InputError, match=cause):
         summarise(pd.DataFrame({"demand": [1, 2], "name": ["a", "b"]}), **options)
+
+
+def test_rounding_error_is_printed_as_0():
+    table = pd.DataFrame(
+        {"payoff_row": [-250, -251], "gain_row": [0, 1e-14], "nash_gap": [0, 1e-17]}
+    )
+    lines = [line.split(maxsplit=1)[1] for line in str(summarise(table)).splitlines()[4:6]]
+    assert lines == ["0 [0, 0]", "0.000 [0.000, 0.000]"]
+    assert summarise(table).low["gain_row"].item() == 0

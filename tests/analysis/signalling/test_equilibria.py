@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 import learngames as lg
+from learngames.analysis.equilibria_table import equilibria_report
 from learngames.analysis.metrics import metrics
-from learngames.analysis.signalling.equilibria_table import equilibria_report
 
 EXPONENTS = {"absolute": 1, "quadratic": 2, "fourth": 4}
 

@@ -12,7 +12,7 @@ ROWS_OF_MANY = 10
 LONGEST_LIST = 12
 
 
-def equilibria_report(game: Game) -> tuple[pd.DataFrame, str]:
+def partitions_report(game: Game) -> tuple[pd.DataFrame, str]:
     """The equilibria, best for the receiver first, and a line that says how many there are.
 
     Of a long list only the best few and babbling are shown.
