@@ -18,7 +18,7 @@ game.name = "cheap-talk"
 agents.rule = "softmax-q"
 sweep."game.bias" = { start = 0, stop = 0.5, step = 0.005 }
 """
-LEARNGAMES = Path(sys.executable).with_name("learngames")
+LEARNGAMES = sys.executable, "-m", "learngames"
 
 
 def measure(*command: object) -> tuple[float, float]:
@@ -39,11 +39,11 @@ def report(label: str, *command: object) -> None:
 
 
 def main(scratch: Path) -> None:
-    seconds = statistics.median(measure(LEARNGAMES, "--help")[0] for _ in range(7))
+    seconds = statistics.median(measure(*LEARNGAMES, "--help")[0] for _ in range(7))
     print(f"{'learngames --help':<44}{seconds:>8.2f} s")
     experiment, store = scratch / "experiment.toml", scratch / "store"
     experiment.write_text(EXPERIMENT)
-    run = LEARNGAMES, "run", experiment, "--out"
+    run = *LEARNGAMES, "run", experiment, "--out"
     measure(*run, scratch / "compile", "--runs", 1)
     report("run 101 runs", *run, scratch / "tiny", "--runs", 1)
     report("run 101,000 runs", *run, scratch / "small", "--runs", 1_000)
@@ -52,9 +52,13 @@ def main(scratch: Path) -> None:
     load = f"import learngames as lg; sweep = lg.load({str(store)!r}); "
     report("load the table", sys.executable, "-c", load + "sweep.table")
     report("visit every cell", sys.executable, "-c", load + "sum(1 for _ in sweep.cells())")
-    for ending in ("csv", "dta", "parquet"):
-        report(f"export .{ending}", LEARNGAMES, "export", store, scratch / f"runs.{ending}")
-    report("plot", LEARNGAMES, "plot", store)
+    export = *LEARNGAMES, "export", "--overwrite"
+    for ending in ("csv", "parquet", "dta"):
+        for folder, rows in ((scratch / "small", "101,000"), (store, "1,010,000")):
+            report(f"export {rows} runs as .{ending}", *export, folder, scratch / f"runs.{ending}")
+    policies = scratch / "policies.parquet", "--policies"
+    report("export 10,302,000 entries of policies", *export, scratch / "small", *policies)
+    report("plot", *LEARNGAMES, "plot", store)
     size = sum(path.stat().st_size for path in store.rglob("*.parquet"))
     print(f"{'on disk':<54}{size / 1e6:>8,.0f} MB")
 

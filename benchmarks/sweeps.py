@@ -1,5 +1,6 @@
-"""What a sweep costs beyond its kernel: many tiny cells, and a second core."""
+"""What a sweep costs beyond its kernel: tiny cells, runs of unequal length, a second core."""
 
+import math
 import statistics
 import tempfile
 import time
@@ -23,6 +24,23 @@ def swept(over: dict[str, object], runs: int, workers: int = 1) -> float:
 
 def full_batch(runs: int = 1024) -> float:
     return lg.simulate(GAME, RULE, runs=runs, workers=1).table["periods"].sum()
+
+
+def against_simulate(
+    label: str, game: lg.Game, rule: lg.Rule, over: dict[str, object], runs: int, **options: object
+) -> None:
+    """Beside as many runs of the rule itself, in one call of `simulate`."""
+    total = runs * math.prod(map(len, over.values()))
+
+    def in_cells() -> float:
+        with tempfile.TemporaryDirectory() as out:
+            quiet = {"out": out, "workers": 1, "progress": False}
+            return lg.sweep(game, rule, over, runs=runs, **quiet, **options).table["periods"].sum()
+
+    def at_once() -> float:
+        return lg.simulate(game, rule, runs=total, workers=1, **options).table["periods"].sum()
+
+    compare(f"{label}, against simulate (a period)", in_cells, at_once, repeats=1)
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -49,4 +67,11 @@ def two_cores(repeats: int = 2) -> None:
 if __name__ == "__main__":
     label = "1,000 cells of 2 runs, against a full batch (a period)"
     compare(label, lambda: swept(BIASES, runs=2), full_batch, repeats=1)
+    firm = lg.EpsilonGreedyQ(learning_rate=0.15, decay=2e-5, discount=0.95, initial="expected")
+    grid = {"agents.decay": [1e-5, 2e-5, 4e-5, 1e-4], "agents.learning_rate": [0.1, 0.15, 0.2]}
+    against_simulate(
+        "Pricing, 24 cells", lg.Pricing(), firm, grid | {"agents.discount": [0.9, 0.95]}, 12
+    )
+    slow_and_fast = {"agents.decay": [2e-6, 2e-5, 2e-4, 2e-3]}
+    against_simulate("Lengths 1 to 300", GAME, RULE, slow_and_fast, 64)
     two_cores()

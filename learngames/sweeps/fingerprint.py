@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from learngames.games.core.game import Game, table
 from learngames.results.store.description import classes_of, describe, digest, label, plain
 from learngames.results.store.manifest import Fingerprint
 from learngames.runners.cell import Cell
@@ -56,9 +55,10 @@ def take_fingerprint(cell: CheckedCell) -> Fingerprint:
 
 
 def digest_inputs(cell: CheckedCell) -> str:
-    """What a cell's classes work out in plain Python, where the traced code does not show it."""
+    """What a cell's classes work out in plain Python, which a kernel's code does not show."""
     schedules = [rule.decay_rate for phase in cell for rule in phase.cell.agents.values()]
-    summed = hashlib.sha256(digest([in_force(cell), schedules]).encode())
+    scripts = [repr(phase.cell.game.script.key) for phase in cell]
+    summed = hashlib.sha256(digest([in_force(cell), schedules, scripts]).encode())
     for phase in cell:
         for array in map(np.asarray, _inputs(phase.cell)):
             summed.update(repr(array.shape).encode() + array.astype(np.float64).tobytes())
@@ -88,9 +88,8 @@ def changes(before: Fingerprint, after: Fingerprint) -> Iterator[str]:
 
 def _inputs(cell: Cell) -> Iterator[Any]:
     game = cell.game
-    for name in sorted({*dir(type(game))} - {*dir(Game)}):
-        if isinstance(getattr(type(game), name, None), table):
-            yield getattr(game, name)
+    yield game.script.recording.floats
+    yield from game.script.recording.tables
     yield from game.lotteries.values()
     policies = {}
     for role, rule in cell.agents.items():
@@ -99,10 +98,13 @@ def _inputs(cell: Cell) -> Iterator[Any]:
         for player in game.players[role]:
             first = rule.start(player, uneven.copy)
             yield from first.values() if isinstance(first, Mapping) else [first]
-        policy = uneven / uneven.sum(axis=-1, keepdims=True)
+        # With a state, a game measures the play of one round.
+        rows = uneven if game.state_count == 1 else uneven[:, :1]
+        policy = rows / rows.sum(axis=-1, keepdims=True)
         policies[role] = policy[:, None].repeat(game.members[role], axis=1)
+    measures = game.stage.measures(policies) | game.stage.state_measures(np.arange(game.own_states))
     # Rounded, since these are sums that processors may add up in another order.
-    for column in game.measures(policies).values():
+    for column in map(np.asarray, measures.values()):
         if column.dtype.kind in "biuf":
             yield column.astype(np.float32).astype(np.float64).round(12) + 0.0
 

@@ -130,7 +130,7 @@ class PreparedSweep:
                 now = digest_inputs(cell)
             if now and now != stored.inputs[key]:
                 yield (
-                    f"the tables, measures, defaults or first values of "
+                    f"the payoffs, measures, defaults or first values of "
                     f"{' or '.join(stored.own_classes)} have changed"
                     + (f" in the cell {swept}" if swept else "")
                 )
