@@ -89,7 +89,7 @@ def _draw_grid(grid: NDArray[np.float64], name: str, ax: Axes) -> None:
     if max(grid.shape) <= MOST_WRITTEN:
         for row, column in np.argwhere(np.isfinite(grid)):
             value = grid[row, column]
-            colour = INK if image.norm(value) > 0.6 else "white"
+            colour = INK if np.asarray(image.norm(value)) > 0.6 else "white"
             ax.text(column, row, f"{value:z.3g}", ha="center", va="center", size=7, color=colour)
 
 

@@ -138,7 +138,7 @@ def add_legend(ax: Axes, title: str = "") -> None:
 
 def legend_below(figure: Figure, columns: int = 4) -> None:
     """Replace the legends of a figure's axes by one under them all."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for ax in figure.axes:
         handles, names = ax.get_legend_handles_labels()
         entries |= dict(zip(names, handles, strict=True))

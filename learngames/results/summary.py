@@ -151,7 +151,8 @@ def _wilson(share: Floats, size: Floats, z: float) -> tuple[Floats, Floats]:
     return (centre - margin).clip(0, share), (centre + margin).clip(share, 1)
 
 
-def _firsts(codes: NDArray[np.intp]) -> NDArray[np.intp]:
+def _firsts(codes: NDArray[np.integer]) -> NDArray[np.intp]:
+    """Where each of the codes 0, 1, ... first occurs."""
     return np.flatnonzero(~pd.Index(codes).duplicated())[np.argsort(pd.unique(codes))]
 
 

@@ -111,7 +111,7 @@ class Summary:
 
     @property
     def _numbers(self) -> list[str]:
-        return ["mean"] if self._on_its_side else list(self.values.select_dtypes("number"))
+        return ["mean"] if self._on_its_side else list(self.values.select_dtypes("number").columns)
 
     def _cells(self) -> pd.DataFrame:
         """The table as text, with each interval after its estimate."""

@@ -106,7 +106,7 @@ def hyperparameters(sweeps: dict[str, Sweep]) -> Report:
 def beside_figure_2(shares: pd.Series) -> pd.DataFrame:
     """From the share of runs in equilibrium, by learning rate and decay."""
     table = shares.rename_axis(["learning rate", "decay"]).reset_index(name="ours")
-    table.insert(2, "paper", SHARE_IN_EQUILIBRIUM.stack().reindex(shares.index).to_numpy())
+    table.insert(2, "paper", [SHARE_IN_EQUILIBRIUM.at[cell] for cell in shares.index])
     table["difference"] = table["ours"] - table["paper"]
     return table.round({"ours": 3, "difference": 3})
 
@@ -117,7 +117,7 @@ def _by_rate_and_decay(means: pd.DataFrame, metric: str) -> Figure:
     *panels, key = axes.flat
     for ax, (rate, own) in zip(panels, means[metric].groupby(RATE), strict=True):
         lines = own.droplevel(RATE).unstack(DECAY)
-        plot_benchmarks(CheapTalk(), lines.index, metric, ax).get_legend().remove()
+        plot_benchmarks(CheapTalk(), lines.index, metric, ax).legend().remove()
         shades = mpl.colormaps["viridis"](np.linspace(0, 0.85, lines.shape[1]))
         for decay, shade in zip(lines, shades, strict=True):
             ax.plot(lines[decay], color=shade, lw=1, label=rf"decay $\lambda$ = {decay:.3g}")

@@ -43,14 +43,14 @@ def _run(
         raise InputError(f"out: {folder} holds the study {held}, so use another folder")
     record = StudyRecord(study=name, experiments=list(files), finished=False)
     folders = record.folders(folder)
-    proposals = {stem: PreparedSweep(gather(path, **options)) for stem, path in files.items()}
+    prepared_sweeps = {stem: PreparedSweep(gather(path, **options)) for stem, path in files.items()}
     if len(folders) != 1:
-        for stem, prepared in proposals.items():
+        for stem, prepared in prepared_sweeps.items():
             prepared.record_for(folders[stem])  # a refusal should come before any work
         with claim(folder, STUDY, say):
             record.write(folder)
     sweeps: dict[str, Sweep] = {}
-    for stem, prepared in proposals.items():
+    for stem, prepared in prepared_sweeps.items():
         if progress and len(folders) > 1:
             say(f"{stem} ({len(sweeps) + 1} of {len(folders)})")
         sweeps[stem] = prepared.run(folders[stem], executor, progress)

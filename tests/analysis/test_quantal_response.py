@@ -56,7 +56,7 @@ def test_a_symmetric_battle_of_the_sexes_keeps_to_the_branch_through_its_fork():
 
 
 def test_refusals():
-    with pytest.raises(ValueError, match="precision"):
+    with pytest.raises(lg.InputError, match="precision"):
         lg.logit_qre(PENNIES, -1)
-    with pytest.raises(ValueError, match="strategy_method"):
+    with pytest.raises(lg.InputError, match="strategy_method"):
         lg.logit_qre(lg.Centipede(), 1)

@@ -53,7 +53,7 @@ def test_buyers_compete_the_price_up():
     ],
 )
 def test_bad_input_is_named(game, times, start, named):
-    with pytest.raises(ValueError, match=named):
+    with pytest.raises(lg.InputError, match=named):
         lg.replicator(game, times, start)
 
 
@@ -75,7 +75,7 @@ def test_the_phase_portrait_lays_the_paths_over_the_flow(learners):
 
 
 def test_the_phase_portrait_says_what_it_lacks(learners):
-    with pytest.raises(ValueError, match="two actions each"):
+    with pytest.raises(lg.InputError, match="two actions each"):
         plot_phase_portrait(lg.Ultimatum(strategy_method=True))
-    with pytest.raises(ValueError, match="record="):
+    with pytest.raises(lg.InputError, match="record="):
         plot_phase_portrait(lg.simulate(learners.game, lg.Cross(step=0.1), periods=1))

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeGuard, overload
+from typing import Any, TypeGuard, overload, override
 
 import numpy as np
 from numpy.typing import NDArray
@@ -130,6 +130,7 @@ class Equilibria(Sequence[Equilibrium]):
     def __getitem__(self, index: int) -> Equilibrium: ...
     @overload
     def __getitem__(self, index: slice) -> list[Equilibrium]: ...
+    @override
     def __getitem__(self, index: int | slice) -> Equilibrium | list[Equilibrium]:
         if isinstance(index, slice):
             chosen = range(self.size)[index]
@@ -143,19 +144,23 @@ class Equilibria(Sequence[Equilibrium]):
         self._find(position + 1)
         return self._found[position]
 
+    @override
     def __iter__(self) -> Iterator[Equilibrium]:
         self._refuse_listing(self.size)
         return map(self.__getitem__, range(self.size))
 
+    @override
     def __len__(self) -> int:
         return self.size
 
     def __bool__(self) -> bool:
         return True
 
+    @override
     def __reduce__(self) -> tuple[Any, ...]:
         return Equilibria, (self.game,)
 
+    @override
     def __repr__(self) -> str:
         return f"<{self.size:,} partitional equilibria; the optimal blocks are {self[0].blocks}>"
 

@@ -22,7 +22,8 @@ def language_measures(game: SignallingGame, policies: Policies) -> dict[str, NDA
     """
     prior, received = game.state_probabilities, game.through_channel(policies["sender"])
     on_path = prior @ received > ON_PATH
-    columns = {"mutual_information": mutual_information(prior, received).mean(axis=1)}
+    columns: dict[str, NDArray[Any]] = {}
+    columns["mutual_information"] = mutual_information(prior, received).mean(axis=1)
     if isinstance(game, CheapTalk):
         columns["residual_variance"] = residual_variance(prior, received).mean(axis=1)
     columns["messages_on_path"] = on_path.sum(axis=-1).mean(axis=1)
