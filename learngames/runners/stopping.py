@@ -105,9 +105,7 @@ def greedy(values: Any) -> Value:
 
 
 def greedy_changes(before: Row, after: Row) -> Value:
-    differs, program = greedy(before) != greedy(after), before.program
-    none = as_lanes(program, False, np.dtype(bool))
-    return program.fold(differs.size, lambda index, found: [found | differs.at(index)], none)[0]
+    return (greedy(before) != greedy(after)).any()
 
 
 def _add_squares(tally: Table, row: Row) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _CACHE_LINE = 64
+_OVERREAD = 128  # the padding of a whole row may lie past the last block
 
 
 class Field(NamedTuple):
@@ -33,22 +34,30 @@ class Layout:
         return (-(-self._used // _CACHE_LINE) | 1) * _CACHE_LINE
 
     def reserve(self, size: int) -> int:
-        alignment = min(_CACHE_LINE, max(8, 4 * self.width))
+        alignment = min(_CACHE_LINE, max(8, 4 * self.width, size & -size))
         offset = -(-self._used // alignment) * alignment
         self._used = offset + size
         return offset
 
     def add(
-        self, name: str | None, dtype: np.dtype[Any], shape: tuple[int, int], by_lane: bool = False
+        self,
+        name: str | None,
+        dtype: np.dtype[Any],
+        shape: tuple[int, int],
+        by_lane: bool = False,
+        room: int = 0,
     ) -> Field:
-        """Make room for a table, with the lanes of an entry adjacent or, if `by_lane`, its rows."""
+        """Make room for a table, with the lanes of an entry adjacent or, if `by_lane`, its rows.
+
+        A row has `room` for so many entries, if that is more than it has.
+        """
         rows, columns = shape
         if by_lane:
             row_size = -(-columns * dtype.itemsize // 16) * 16
             strides = ((rows * row_size // 16 | 1) * 16, row_size, dtype.itemsize)
         else:
             entry_size = self.width * dtype.itemsize
-            strides = (dtype.itemsize, columns * entry_size, entry_size)
+            strides = (dtype.itemsize, max(columns, room) * entry_size, entry_size)
         size = max(self.width * strides[0], rows * strides[1])
         field = Field(dtype, shape, self.reserve(size), strides)
         if name is not None:
@@ -74,7 +83,7 @@ class Layout:
     def blocks(self, count: int) -> NDArray[np.uint32]:
         """Zeroed, aligned memory for `count` groups."""
         words = count * self.block_size // 4
-        memory = np.zeros(words + _CACHE_LINE // 4, np.uint32)
+        memory = np.zeros(words + (_CACHE_LINE + _OVERREAD) // 4, np.uint32)
         start = -memory.ctypes.data % _CACHE_LINE // 4
         return memory[start : start + words]
 

@@ -41,13 +41,15 @@ class Stage:
 class Program:
     """A function `(work, shared, groups, task, first, second, number) -> int` being traced."""
 
-    def __init__(self, width: int) -> None:
-        self.width = width
+    def __init__(self, width: int, pads_rows: bool = False) -> None:
+        """With `pads_rows` one lane is quicker, but its blocks cannot be seen as records."""
+        self.width, self.pads_rows = width, pads_rows
         self.layout = Layout(width)
         self.real: np.dtype[Any] = F64  # what Python floats become when nothing else decides
         self.first = Lanes(self, "%first", I32, uniform=True)
         self.second = Lanes(self, "%second", I32, uniform=True)
         self.number = Lanes(self, "%number", F64, uniform=True)
+        self.lengths: dict[str, int] = {}  # of the values that are whole rows: see `whole_rows`
         self._names_used = 0
         self._variables: list[str] = []
         self._body: list[Any] = []
@@ -57,7 +59,8 @@ class Program:
         self._folding, self._trial = 0, False
 
     def type_of(self, dtype: np.dtype[Any], uniform: bool = False) -> str:
-        return LLVM_TYPES[dtype] if uniform else f"<{self.width} x {LLVM_TYPES[dtype]}>"
+        kind = LLVM_TYPES[dtype]
+        return kind if uniform or self.width == 1 else f"<{self.width} x {kind}>"
 
     def write(self, line: str) -> None:
         self._stage.lines.append(line)
@@ -68,9 +71,13 @@ class Program:
         self.write(f"{ref} = {instruction}")
         return ref
 
-    def define(self, instruction: str, dtype: np.dtype[Any], uniform: bool = False) -> Lanes:
+    def define(
+        self, instruction: str, dtype: np.dtype[Any], uniform: bool = False, length: int = 0
+    ) -> Lanes:
         """Write an instruction whose result later stages may use."""
-        ref = self._name("%v")
+        ref = self._name("%row" if length else "%v")
+        if length:
+            self.lengths[ref] = length
         definition = [f"{ref} = {instruction}"]
         self._stage.lines.append(definition)
         return Lanes(self, ref, dtype, uniform, stage=self._stage, definition=definition)
@@ -85,8 +92,14 @@ class Program:
             if invariant:
                 self._stage = self._prologue
             typed = [self.operand(operand, uniform) for operand in operands]
-            instruction = template.format(*typed, type=self.type_of(dtype, uniform))
-            self._known[key] = self.define(instruction, dtype, uniform)
+            kind = self.type_of(dtype, uniform)
+            if length := max((self.lengths.get(operand.ref, 0) for operand in operands), default=0):
+                pairs = zip(operands, typed, strict=True)
+                typed = [self._splat(t, length, o.ref in self.lengths) for o, t in pairs]
+                kind = f"<{length} x {kind}>"
+            self._known[key] = self.define(
+                template.format(*typed, type=kind), dtype, uniform, length
+            )
             self._known[key].invariant = invariant
             self._stage = stage
         return self._known[key]
@@ -104,10 +117,14 @@ class Program:
         if not value.uniform:
             return Operand(kind, self.once_a_stage(value.ref, lambda: self._reload(value)))
         scalar = self.operand(value, uniform=True)
-        if not value.ref.startswith("%"):
-            return Operand(kind, f"splat ({scalar})")
+        return scalar if self.width == 1 else self._splat(scalar, self.width)
+
+    def _splat(self, scalar: Operand, length: int, is_vector: bool = False) -> Operand:
+        kind = f"<{length} x {scalar.type}>"
+        if is_vector or not scalar.ref.startswith("%"):
+            return Operand(kind, scalar.ref if is_vector else f"splat ({scalar})")
         head = self.assign(f"insertelement {kind} poison, {scalar}, i32 0")
-        mask = f"{self.type_of(I32)} zeroinitializer"
+        mask = f"<{length} x i32> zeroinitializer"
         return Operand(kind, self.assign(f"shufflevector {kind} {head}, {kind} poison, {mask}"))
 
     def address(self, offset: int, base: str | None = None) -> str:
@@ -155,9 +172,8 @@ class Program:
         self._body.append("br label %done")
 
     def answer(self, value: Lanes) -> None:
-        """Make the first lane's whole number the function's result."""
-        lane = self.assign(f"extractelement {self.operand(value.astype(I32))}, i32 0")
-        self.write(f"store i32 {lane}, ptr %answer")
+        """Make a whole number the result of a function of one lane."""
+        self.write(f"store {self.operand(value.astype(I32))}, ptr %answer")
 
     def next_stage(self) -> None:
         """Finish what was traced so far for every group, before going on.
@@ -237,7 +253,9 @@ class Program:
     def if_any(self, condition: Lanes) -> Iterator[None]:
         """Skip what is traced here, within one stage, unless the condition holds in some lane."""
         name, mask = self._name("branch"), self.operand(condition)
-        some = self.assign(f"call i1 @llvm.vector.reduce.or.v{self.width}i1({mask})")
+        some = mask.ref
+        if self.width > 1:
+            some = self.assign(f"call i1 @llvm.vector.reduce.or.v{self.width}i1({mask})")
         self.write(f"br i1 {some}, label %{name}, label %{name}.end")
         self.write(f"{name}:")
         self._folding += 1

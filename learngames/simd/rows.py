@@ -1,14 +1,17 @@
 """A number for each action. Arithmetic is put off until a loop asks for the entries."""
 
 import math
+import operator
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, override
 
 import numpy as np
 
-from learngames.simd.lanes import Lanes, as_lanes
+from learngames.simd import whole_rows
+from learngames.simd.lanes import BOOL, Lanes, as_lanes
 from learngames.simd.program import UNROLL_LIMIT, Program
 from learngames.simd.traced import OPERATORS, Traced, Value, operand
 
@@ -30,6 +33,7 @@ class Row(Traced):
     logarithm: Row | None = None  # known when the row is an exponential
     peaks_at_one: bool = False
     roughly: Row | None = None  # the same but for rounding, and cheaper: good for an exponent
+    whole: Callable[[], Value] | None = None  # traces all entries in one vector, if it can
 
     @override
     def operate(self, name: str, left: Value, right: Value) -> Row:
@@ -64,6 +68,8 @@ class Row(Traced):
 
     def now(self) -> Row:
         """The same row, with its entries computed in the current stage if they are few."""
+        if self.whole:
+            return self
         entries = [self.at(index) for index in range(self.size if self.size <= UNROLL_LIMIT else 0)]
 
         def at(index: Value) -> Value:
@@ -71,8 +77,19 @@ class Row(Traced):
 
         return Row(self.program, self.size, at)
 
+    def any(self) -> Value:
+        """Whether a row of conditions holds for some action."""
+        conditions = self != 0
+        if conditions.whole:
+            return whole_rows.reduce(conditions.whole(), self.size, operator.or_)
+        none = as_lanes(self.program, False, BOOL)
+        return self.program.fold(self.size, lambda i, found: [found | conditions.at(i)], none)[0]
+
     def reduce(self, combine: Callable[[Value, Value], Value]) -> Value:
-        """Combine the entries from left to right, so that every vector width rounds alike."""
+        """The sum, maximum or minimum. A sum goes from left to right, to round alike everywhere."""
+        whole = self.whole() if self.whole and combine is not operator.add else None
+        if isinstance(whole, Lanes) and whole.dtype.kind == "f":
+            return whole_rows.reduce(whole, self.size, combine)
         first = self.ready().at(0)
         if not isinstance(first, Lanes) or first.dtype.kind != "f":
             first = as_lanes(self.program, first, self.program.real)
@@ -90,19 +107,26 @@ def entrywise(function: Callable[..., Value], *operands: Value) -> Row:
     rows = [each.ready() for each in operands if isinstance(each, Row)]
     program, real = rows[0].program, rows[0].program.real
 
+    in_one = all(row.whole for row in rows)
+
+    def take(row: Any, index: Value) -> Value:
+        return row.whole() if index is None else row.at(index)
+
     def trace(index: Value) -> tuple[Value, Value]:
         with program.floats(real):
-            entries = [x.at(index) if isinstance(x, Row) else x for x in operands]
+            entries = [take(x, index) if isinstance(x, Row) else x for x in operands]
             try:
                 return function(*entries), index  # kept alive, as its id is the key
             except ZeroDivisionError:  # of entries that are known numbers, which `where` may drop
                 return math.nan, index
 
     def at(index: Value) -> Value:
+        if in_one and isinstance(index, int):
+            return whole_rows.entry(at(None), index)
         key = trace, index if isinstance(index, int) else (id(index),)
         return program.once_a_stage(key, lambda: trace(index))[0]
 
     if EAGER.get():
         with program.trial():
             at(0)
-    return Row(program, rows[0].size, at)
+    return Row(program, rows[0].size, at, whole=partial(at, None) if in_one else None)

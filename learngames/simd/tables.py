@@ -1,9 +1,11 @@
 """Each run's own tables in a traced program's memory."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from learngames.simd import whole_rows
 from learngames.simd.lanes import I32, LLVM_TYPES, Lanes, Value, as_lanes
 from learngames.simd.layout import Field
 from learngames.simd.program import UNROLL_LIMIT, Program
@@ -47,18 +49,26 @@ class Table:
 
     def set(self, value: Value, row: Value = 0, column: Value = 0) -> None:
         program, value = self.program, as_lanes(self.program, value, self.dtype)
+        if self._room and varies(column):
+            # The row's address is known long before the entry's, so later loads need not wait.
+            index, offset, _ = self.aim(row, 0)
+            whole_rows.store_entry(self._whole(row), self._address(index, offset), column, value)
+            return
         index, offset, lane_stride = self._locate(row, column)
         if varies(index) or lane_stride != self.dtype.itemsize:
             scatter(value, program.address(offset), index, lane_stride)
         else:
             address = self._address(index, offset)
             # Volatile, or LLVM would fold a select into a masked store, which is slow on AMD.
-            program.write(f"store volatile {program.operand(value)}, ptr {address}, align 4")
+            kind = "store volatile" if program.width > 1 else "store"
+            program.write(f"{kind} {program.operand(value)}, ptr {address}, align 4")
 
     def fetch(self, row: Value) -> Row:
         """A row, to be read before the table is next written."""
         if not self._by_lane(row):
-            return Row(self.program, self.columns, lambda column: self.get(row, column))
+            in_one = whole_rows.padded(self.program, self.columns)
+            whole = partial(self._whole, row) if in_one else None
+            return Row(self.program, self.columns, partial(self.get, row), whole=whole)
         copy = Buffer(self.program, self.dtype, self._chunks * self._chunk)
 
         def fetch_chunk(chunk: Value) -> None:
@@ -90,6 +100,14 @@ class Table:
         if rest:
             store_chunk(whole, rest)
 
+    def _whole(self, row: Value) -> Lanes:
+        index, offset, _ = self.aim(row, 0)
+        return whole_rows.load(self.program, self.dtype, self._address(index, offset), self.columns)
+
+    @property
+    def _room(self) -> int:
+        return whole_rows.padded(self.program, self.columns) if self.program.pads_rows else 0
+
     @property
     def _short(self) -> bool:
         return self.columns <= UNROLL_LIMIT
@@ -106,7 +124,7 @@ class Table:
         if self._field is None:
             by_lane = varies(row) and self.columns > 1 and self.program.width > 1
             shape = (self.rows, self.columns)
-            self._field = self.program.layout.add(self.name, self.dtype, shape, by_lane)
+            self._field = self.program.layout.add(self.name, self.dtype, shape, by_lane, self._room)
         return self._field
 
     def _by_lane(self, row: Value) -> bool:
@@ -133,7 +151,8 @@ class Table:
 
     def _address(self, index: Value, offset: int) -> str:
         start, kind = self.program.address(offset), LLVM_TYPES[self.dtype]
-        count = as_lanes(self.program, index, I32).ref
+        count = as_lanes(self.program, index, I32)
+        count = self.program.operand(count, count.uniform).ref
         return self.program.assign(f"getelementptr {kind}, ptr {start}, i32 {count}")
 
     def _chunk_place(self, row: Value, chunk: Value) -> tuple[str, Value, int]:
@@ -159,3 +178,14 @@ class Buffer:
             self._memory.set(value, 0, index)
         else:
             self._registers[index] = value
+
+
+def held(row: Row, dtype: np.dtype[Any]) -> Row:
+    """A copy of the row, which stays as it is when the tables that it came from are written."""
+    program = row.program
+    if row.whole:
+        whole = row.whole()
+        return Row(program, row.size, partial(whole_rows.entry, whole), whole=lambda: whole)
+    buffer = Buffer(program, dtype, row.size)
+    program.fold(row.size, lambda index: buffer.__setitem__(index, row.at(index)))
+    return Row(program, row.size, buffer.__getitem__)

@@ -19,6 +19,8 @@ def gather(
     kind, vector = LLVM_TYPES[dtype], "poison"
     for lane, address in enumerate(_addresses(program, dtype, start, index, lane_stride)):
         entry = program.assign(f"load {kind}, ptr {address}, align 4")
+        if program.width == 1:
+            return _adopt(program, dtype, entry)
         vector = program.assign(
             f"insertelement {program.type_of(dtype)} {vector}, {kind} {entry}, i32 {lane}"
         )
@@ -28,7 +30,9 @@ def gather(
 def scatter(value: Lanes, start: str, index: Value, lane_stride: int) -> None:
     program, vector = value.program, value.program.operand(value)
     for lane, address in enumerate(_addresses(program, value.dtype, start, index, lane_stride)):
-        entry = program.assign(f"extractelement {vector}, i32 {lane}")
+        entry = vector.ref
+        if program.width > 1:
+            entry = program.assign(f"extractelement {vector}, i32 {lane}")
         program.write(f"store {LLVM_TYPES[value.dtype]} {entry}, ptr {address}, align 4")
 
 
@@ -99,8 +103,8 @@ def _adopt(program: Program, dtype: np.dtype[Any], ref: str) -> Lanes:
 def _each_lane(index: Lanes) -> list[str]:
     """Each lane's index. They pass through memory, which keeps the vector units free."""
     program = index.program
-    if index.uniform:
-        return [index.ref] * program.width
+    if index.uniform or program.width == 1:
+        return [program.operand(index, index.uniform).ref] * program.width
 
     def load(lane: int) -> str:
         address = program.address(program.spill(index) + 4 * lane)

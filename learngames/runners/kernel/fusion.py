@@ -24,7 +24,7 @@ from learngames.simd.lanes import F64, I32, as_lanes
 from learngames.simd.program import UNROLL_LIMIT, Program
 from learngames.simd.rows import Row
 from learngames.simd.shared import SharedArrays
-from learngames.simd.tables import Table
+from learngames.simd.tables import Table, held
 
 LOG_FIELDS = [f"(log) {name}" for name in Log._fields[1:]]
 
@@ -59,7 +59,7 @@ class Fusion(TracedCell):
     """
 
     def __init__(self, cell: Cell, variant: Variant) -> None:
-        program, game = Program(variant.width), cell.game
+        program, game = Program(variant.width, pads_rows=True), cell.game
         self.shared = SharedArrays(program, cell)
         self._traced_game = game.traced(self.shared, lambda cell: cell.game)
         # On a graph, members of the second role take part in different numbers of matches.
@@ -192,11 +192,10 @@ class Fusion(TracedCell):
             stored, ahead = learners.read(next_row, period - 1)
         watched, before = self._greedy and not learners.rule.replies(), visit.stored
         if watched and seat not in self._carried:  # a fetched row holds only until it is written
-            copy = Table(self.program, None, learners.dtype, 1, before.size)
-            copy.store(0, before)
-            before = copy.fetch(0)
+            before = held(before, learners.dtype)
         updated = learners.learn(visit, payoff, period, forgone, ahead)
         if watched:
+            updated = learners.values.fetch(visit.row) if before.whole else updated
             changes = greedy_changes(before, updated) & visit.reached
             self.steady.set(where(changes, 0, self.steady.get()))
         if carried := self._carried.get(seat):
