@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from learngames.simd import elementary, symbols
+from learngames.simd.among import among
 from learngames.simd.lanes import Lanes, as_lanes, intrinsic, select
 from learngames.simd.rows import Row, entrywise
 from learngames.simd.softmax import Probabilities, peaked
@@ -20,6 +21,7 @@ from learngames.simd.traced import NUMPY_EQUIVALENTS, Traced, Value, plain
 
 __all__ = [
     "Value",
+    "among",
     "exp",
     "largest",
     "log",

@@ -17,6 +17,7 @@ from learngames.agents.tracing.compiled_rule import (
     compile_rule,
     to_policy,
 )
+from learngames.agents.tracing.long_rows import SCALE
 from learngames.agents.tracing.traced_role import start_role
 from learngames.errors import InputError
 from learngames.player import Player
@@ -115,8 +116,16 @@ class Agent:
 
     @property
     def values(self) -> NDArray[Any]:
-        """The table that the rule keeps, such as Q-values, with each row as of its last update."""
-        return self._record[f"{ROLE} values"][0]
+        """The table that the rule keeps, such as Q-values, with each row as of its last update.
+
+        Writing to it changes the agent, except where long rows are kept with a common factor.
+        """
+        if f"{ROLE} {SCALE}" not in self._compiled.layout.fields:
+            return self._record[f"{ROLE} values"][0]
+        scales = self.tables[SCALE]
+        values = self.tables["values"] * np.where(scales == 0, 1, scales)
+        values.flags.writeable = False
+        return values
 
     @property
     def tables(self) -> dict[str, NDArray[Any]]:

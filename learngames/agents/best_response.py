@@ -4,7 +4,7 @@ from typing import Any, override
 
 from learngames.agents.rule import Rule
 from learngames.agents.tracing.outcome import Outcome
-from learngames.ops import Value, largest, where
+from learngames.ops import Value, among, largest
 from learngames.parameters import NonNegative
 from learngames.player import Player
 
@@ -42,7 +42,7 @@ class BestResponse(Rule):
     @override
     def weight(self, values: Value, period: Value) -> Value:
         best = largest(values)
-        return where(values >= best - (_ROUNDING * abs(best) + self.tolerance), 1.0, 0.0)
+        return among(values >= best - (_ROUNDING * abs(best) + self.tolerance))
 
     @override
     def update(self, values: Value, outcome: Outcome) -> Value:

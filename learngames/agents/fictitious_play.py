@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from learngames.agents.rule import Rule, Uniforms
 from learngames.agents.tracing.outcome import Outcome
-from learngames.ops import Value, largest, total, where
+from learngames.ops import Value, among, largest
 from learngames.parameters import NonNegative, Probability
 from learngames.player import Player
 
@@ -40,6 +40,7 @@ class FictitiousPlay(Rule):
     """
 
     name = "fictitious-play"
+    version = 1
     feedback = "forgone"
 
     discount: Probability = 1.0
@@ -48,8 +49,7 @@ class FictitiousPlay(Rule):
 
     @override
     def weight(self, values: Value, period: Value) -> Value:
-        best = where(values >= largest(values) - _TIE * largest(abs(values)), 1.0, 0.0)
-        return best * (1 - self.tremble) + self.tremble * total(best) / len(values)
+        return among(values >= largest(values) - _TIE * largest(abs(values)), self.tremble)
 
     @override
     def update(self, values: Value, outcome: Outcome) -> Value:

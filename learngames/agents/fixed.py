@@ -14,7 +14,13 @@ from learngames.player import Player
 
 
 class FixedPolicy(Rule):
-    """Play by a `table` of probabilities, with a row for each observation."""
+    """Play by a `table` of probabilities, with a row for each observation.
+
+    Parameters
+    ----------
+    table
+        The probabilities. One row serves for all observations.
+    """
 
     name = "fixed"
 

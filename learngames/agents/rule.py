@@ -15,7 +15,17 @@ from learngames.player import Player
 type Feedback = Literal["payoff", "forgone", "values"]
 type TableKind = Literal["per action", "per row", "per pair", "last action"]
 
-_TAKEN_NAMES = {"values", "period", "outcome", "streams", "finished", "updated", "faults", "order"}
+_TAKEN_NAMES = {
+    "values",
+    "period",
+    "outcome",
+    "streams",
+    "finished",
+    "updated",
+    "faults",
+    "order",
+    "scale",
+}
 
 type Uniforms = Callable[[], NDArray[np.float64]]
 """Gives an array (runs, observations, actions) of random numbers in (0, 1)."""

@@ -11,6 +11,7 @@ import learngames as lg
 from learngames.parameters import named_subclasses
 
 PLAYER = lg.MatrixGame([[0.9, 0.9], [0.1, 0.1], [0, 0]], np.eye(3, 2)).player("row")
+TIED = lg.Player("me", observations=1, actions=3)
 PAYOFFS = np.array([0.9, 0.1, 0.0])
 
 pytestmark = pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
@@ -19,7 +20,7 @@ pytestmark = pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
 def play(agent, rounds):
     actions = []
     for _ in range(rounds):
-        if agent.rule.feedback == "values":
+        if agent.rule.replies():
             agent.values[:] = PAYOFFS
         actions.append(agent.act(np.int64(0)))
         agent.learn(PAYOFFS[actions[-1]], forgone=PAYOFFS)
@@ -37,8 +38,35 @@ def test_learns_to_prefer_the_better_action(rule):
     assert policies.mean(axis=0).argmax() == 0
 
 
-def test_the_seed_decides_its_play(rule):
+def first_moves(rule, player=TIED, **seeding):
+    """Where all actions are alike, even a rule that never explores must draw."""
+    agent = lg.Agent(rule, player, **seeding)
+    agent.values[:] = 1
+    return tuple(agent.act(0) for _ in range(40))
+
+
+def test_the_seed_the_run_and_the_player_decide_its_play(rule):
+    assert first_moves(rule, seed=5, run=2) == first_moves(rule, seed=5, run=2)
     assert play(lg.Agent(rule, PLAYER, seed=5), 50) == play(lg.Agent(rule, PLAYER, seed=5), 50)
+    others = [
+        first_moves(rule, seed=5, run=2),
+        first_moves(rule, seed=2, run=5),
+        first_moves(rule, seed=6, run=2),
+        first_moves(rule, seed=5, run=3),
+        first_moves(rule, copy.replace(TIED, name="another"), seed=5, run=2),
+        first_moves(rule),
+        first_moves(rule),
+    ]
+    assert len(set(others)) == len(others)
+
+
+def test_its_tables_hold_all_that_it_carries(rule):
+    agent, other = lg.Agent(rule, PLAYER, seed=1), lg.Agent(rule, PLAYER, seed=2)
+    play(agent, 20)
+    for name, table in other.tables.items():
+        table[...] = agent.tables[name]
+    assert play(other, 30) == play(agent, 30)
+    np.testing.assert_equal(other.tables, agent.tables)
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,9 @@ class QLearning(Rule):
         baseline, highest = player.initial_range
         match self.initial:
             case "random":
-                return (baseline + (highest - baseline) * uniforms()) / (1 - self.discount)
+                # A hopeful future, the same for all, so that no action starts too low to be tried.
+                future = self.discount * highest / (1 - self.discount)
+                return baseline + (highest - baseline) * uniforms() + future
             case "expected":
                 if player.random_play_values is None:
                     raise InputError(

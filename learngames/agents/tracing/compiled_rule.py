@@ -29,9 +29,11 @@ class CompiledRule:
         forgone = Table(program, "forgone", F64, 1, player.actions)
         ahead = Table(program, "next observation", I32)
         with program.task(ACT):
+            learner.distrust(program.first)
             program.answer(learner.choose(0, program.first, finished.get() + 1).action)
         with program.task(LEARN):
             row, action, payoff = program.first, program.second, program.number
+            learner.distrust(row)
             visit = Visit(row, *learner.read(row, finished.get()), action)
             next_values = learner.read(ahead.get(), finished.get())[1] if rule.foresight else None
             learner.learn(visit, payoff, finished.get() + 1, lambda: forgone.fetch(0), next_values)

@@ -18,7 +18,7 @@ from learngames.agents.tracing.writing import (
     plan_write,
 )
 from learngames.errors import unknown
-from learngames.ops import Value, maximum, where
+from learngames.ops import Value, maximum
 from learngames.player import Player
 from learngames.simd.lanes import I32, Lanes, as_lanes
 from learngames.simd.program import Program
@@ -132,7 +132,7 @@ class FurtherTables:
 
     def _plan_number(self, table: Table, row: Value, move: Move, new: Value) -> Callable[[], None]:
         number = as_lanes(self._program, new, table.dtype)
-        number = where(move.reached, flushed(number), table.get(row))
+        number = move.if_reached(flushed(number), table, row)
         return lambda: table.set(number, row)
 
     def _named_by(self, method: str) -> list[str]:

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from learngames.agents.tracing.writing import Move, for_any_index
+from learngames.agents.tracing.writing import Move, Unplayed
 from learngames.ops import Value, where
 from learngames.simd.lanes import Lanes
 from learngames.simd.rows import Row
@@ -36,6 +37,8 @@ class Outcome:
     def rescaled(self, payoff: Value) -> Value:
         """A payoff with the game's payoff range mapped onto [0, 1]."""
         lowest, span = self._unit_scale
+        if isinstance(payoff, Row):  # one slow division, and not one for each action
+            return (payoff - lowest) * (1 / span)
         return (payoff - lowest) / span
 
     @property
@@ -59,25 +62,46 @@ class Outcome:
         On a grid, the part of a neighbour beyond the edge stays with the played action. Where
         actions have no order, all others are neighbours.
         """
-        program, size = self.played.program, self.played.size
+        program, size, action = self.played.program, self.played.size, self._move.action
         if size == 1 or not (isinstance(share, Lanes) or share):
             return self.played * amount
         if self._grid is None:
             return where(self.played, amount * (1 - share), amount * (share / (size - 1)))
-        steps = []
-        for axis, length in enumerate(self._grid):
-            stride = math.prod(self._grid[axis + 1 :])
-            steps += [(-stride, stride, length, 0), (stride, stride, length, length - 1)]
+        steps = grid_steps(self._grid)
 
-        def has_neighbour(index: Value, stride: int, length: int, edge: int) -> Value:
-            return (index if length == size else index // stride % length) != edge
-
-        def is_neighbour(index: Value) -> Value:
+        def is_neighbour(index: Any) -> Value:
+            if isinstance(index, Unplayed):
+                return not index.far and is_neighbour(index.index)
             found = False
-            for step, *axis in steps:
-                found = found | has_neighbour(index, *axis) & self._move.is_at(index + step)
+            for step in steps:
+                found = found | step.leads_on(index) & self._move.is_at(index + step.offset)
             return found
 
         part = amount * (share / len(steps))
-        kept = amount - part * sum(has_neighbour(self._move.action, *axis) for _, *axis in steps)
-        return self.played * kept + for_any_index(Row(program, size, is_neighbour)) * part
+        kept = amount - part * sum(step.leads_on(action) for step in steps)
+        return self.played * kept + Row(program, size, is_neighbour) * part
+
+
+class Step(NamedTuple):
+    """A step along one axis of a grid of actions, which adds `offset` to an action's number."""
+
+    offset: int
+    length: int
+    size: int
+
+    def leads_on(self, action: Value) -> Value:
+        """Whether the step stays on the grid."""
+        place = action if self.length == self.size else action // abs(self.offset) % self.length
+        return place != (0 if self.offset < 0 else self.length - 1)
+
+    def taken_from(self, action: Value) -> Value:
+        """The neighbour, or at an edge the action itself."""
+        return where(self.leads_on(action), action + self.offset, action)
+
+
+def grid_steps(grid: tuple[int, ...]) -> list[Step]:
+    return [
+        Step(sign * math.prod(grid[axis + 1 :]), length, math.prod(grid))
+        for axis, length in enumerate(grid)
+        for sign in (-1, 1)
+    ]

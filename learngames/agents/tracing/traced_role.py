@@ -1,6 +1,7 @@
 """A rule, traced into a program. Kernels, policy objects and fitting all learn through this."""
 
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -8,22 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from learngames.agents.rule import Rule
-from learngames.agents.tracing.calls import ask, trace_row
-from learngames.agents.tracing.kept import FurtherTables, as_row, by_table, first_tables
-from learngames.agents.tracing.outcome import Outcome
-from learngames.agents.tracing.sampling import in_float32, sample
+from learngames.agents.tracing.kept import FurtherTables, first_tables
+from learngames.agents.tracing.long_rows import LongRow, LongRows
+from learngames.agents.tracing.sampling import sample
+from learngames.agents.tracing.traced_rule import Feedback, Source, TracedRule
 from learngames.agents.tracing.writing import Move, for_any_index, others_change, plan_write
-from learngames.errors import InputError
-from learngames.ops import Value, maximum, softmax, where
+from learngames.ops import Value, maximum, total, where
 from learngames.player import Player
-from learngames.simd.lanes import F32, I32, Lanes, as_lanes
+from learngames.simd.lanes import F64, I32, Lanes
 from learngames.simd.program import Program
 from learngames.simd.rows import Row
-from learngames.simd.streams import Streams, first_states, uniforms
+from learngames.simd.streams import Streams, first_states, to_uniform, uniforms
 from learngames.simd.tables import Table
-
-type Source = Callable[[Any], tuple[Rule, Player]]
-"""Finds a role's rule and player in what `Layout.fill` is given."""
 
 
 class Visit(NamedTuple):
@@ -37,7 +34,11 @@ class Visit(NamedTuple):
 
 
 class TracedRole:
-    """The members of one role. Rows are numbered `member * observations + observation`."""
+    """The members of one role. Rows are numbered `member * observations + observation`.
+
+    A `twin` has an equal rule. `never_rests` promises that every row is updated in every period.
+    A `float_type` in place of the rule's is for replaying given moves, so rows are kept plain.
+    """
 
     def __init__(
         self,
@@ -50,47 +51,51 @@ class TracedRole:
         twin: TracedRole | None = None,
         never_rests: bool = False,
     ) -> None:
-        """A `twin` has an equal rule; sharing its parameters computes a temperature only once.
-        `never_rests` promises that every row is updated in every period."""
         self.program, self.player = program, players[0]
         rule = rule.for_player(self.player)
         self.dtype = np.dtype(float_type or rule.dtype(self.player))
-        parameter = partial(program.parameter, self.dtype)
-        self.rule: Rule = (
-            twin.rule
-            if twin and twin.dtype == self.dtype
-            else rule.symbolic(program, self.dtype, lambda s: _in_force(*source(s)))
+        self._traced: TracedRule = TracedRule.of(
+            program, rule, self.player, source, self.dtype, twin._traced if twin else None
         )
-        self._has_foresight = rule.foresight > 0
-        self._unit_scale = (
-            parameter(lambda s: source(s)[1].game_payoffs[0]),
-            parameter(lambda s: np.ptp(source(s)[1].game_payoffs) or 1),
-        )
+        self.rule = self._traced.rule
         rows = len(players) * self.player.observations
         self.values = Table(program, f"{role} values", self.dtype, rows, self.player.actions)
+        self._long = None if float_type else LongRows.if_suited(role, self._traced, self.values)
         self._further = FurtherTables(role, rule, self.values)
         self._streams = Streams(program, f"{role} streams", len(players))
         self._faults = Table(program, f"{role} faults", I32, len(players))
         # Rows rest lazily: each remembers the period of its last update, and catches up when read.
         self._updated = Table(program, f"{role} updated", I32, rows)
-        self._rests = type(rule).rest is not Rule.rest and not never_rests
+        self._rests = not never_rests and self._traced.rests()
 
     def row(self, member: Value, observation: Value) -> Value:
         return member * self.player.observations + observation
 
     def read(self, row: Value, finished: Value, stored: Row | None = None) -> tuple[Row, Row]:
         """A row as it is stored, and as it stands once `finished` periods are over."""
+        rounds = finished - self._updated.get(row) if self._rests else None
+        if self._long:
+            stored = Row(self.program, self.player.actions, partial(self.values.get, row))
+            return stored, self._long.read(row, rounds)
         stored = self.values.fetch(row) if stored is None else stored
-        if self._rests:
-            rounds = finished - self._updated.get(row)
-            with self.program.floats(self.dtype):
-                rested = self._trace("rest", stored, rounds)
-            self._rests = rested is not stored
-        return stored, where(rounds == 0, stored, rested) if self._rests else stored
+        if rounds is None:
+            return stored, stored
+        return stored, where(rounds == 0, stored, self._traced.rest(stored, rounds))
+
+    def distrust(self, row: Value) -> None:
+        """Drop what is cached of a row, which may have been changed from outside."""
+        if self._long:
+            self._long.sums.discard(row)
+
+    def weights(self, values: Row, period: Value, row: Value = 0) -> Row:
+        """The actions' weights. An exponential is scaled to peak at 1, so it cannot overflow."""
+        with self.program.floats(self.dtype):
+            tables = self._further.arguments("weight", row)
+        return self._traced.typed(self._traced.weight(values, period, **tables))
 
     def weights_at(self, row: Value, finished: Value, upcoming: Value = 0) -> Row:
         """A row's weights at the temperature of the last period, or of the `upcoming` one."""
-        return self.weights(self.read(row, finished)[1], maximum(finished + upcoming, 1), row)
+        return self.weights(self._whole_row(row, finished), maximum(finished + upcoming, 1), row)
 
     def write_weights(self, name: str, finished: Value, upcoming: Value = 0) -> None:
         """Put every row's `weights_at` into a field of this name."""
@@ -98,19 +103,15 @@ class TracedRole:
 
     def write_values(self, name: str, finished: Value) -> str:
         """The field that holds the values brought up to date: if need be, one of this name."""
-        if self._rests:
-            self._write_rows(name, lambda row: self.read(row, finished)[1])
-        return name if self._rests else str(self.values.name)
-
-    def weights(self, values: Row, period: Value, row: Value = 0) -> Row:
-        """The actions' weights. An exponential is scaled to peak at 1, so it cannot overflow."""
-        with self.program.floats(self.dtype):
-            return self._weights(values, period, self._further.arguments("weight", row))
+        if not (self._rests or self._long and self._long.scales):
+            return str(self.values.name)
+        self._write_rows(name, lambda row: self._whole_row(row, finished))
+        return name
 
     def prepare(self, period: Value) -> None:
         """Trace now whatever the weights need of the period alone, such as the temperature."""
-        ones = Row(self.program, self.player.actions, lambda _: self._real(1))
-        self._weights(ones, period, self._further.placeholders("weight", ones))
+        ones = self._traced.constant_row(1)
+        self._traced.weight(ones, period, **self._further.placeholders("weight", ones))
 
     def choose(
         self,
@@ -123,12 +124,16 @@ class TracedRole:
         """Draw an action. `stored` is the observation's row, if it has been fetched already."""
         row = self.row(member, observation)
         stored, values = self.read(row, period - 1, stored)
-        weights = self.weights(values, period, row)
-        narrow = weights.logarithm is not None and self.dtype != F32
-        with self.program.floats(F32 if narrow else self.dtype):
-            weights = in_float32(weights) if narrow else weights
-            on_fault = None if self.rule.built_in() else partial(self._note_fault, member, reached)
-            action = sample(weights, partial(self._streams.draw, member, reached), on_fault)
+        draw = partial(self._streams.draw, member, reached)
+        on_fault = None if self.rule.built_in() else partial(self._note_fault, member, reached)
+        if self._long and isinstance(values, LongRow):
+            if on_fault:
+                on_fault(~((total(values) > 0) & (total(values) < math.inf)))
+            action = self._long.sums.draw(row, values.totals, to_uniform(draw(), F64))
+        else:
+            weights = self.weights(values, period, row)
+            with self.program.floats(self.dtype):
+                action = sample(weights, draw, on_fault)
         return Visit(row, stored, values, action, reached)
 
     def learn(
@@ -143,77 +148,39 @@ class TracedRole:
 
         `next_values`, the row of the next observation, is needed if the rule has foresight.
         """
-        program, move = self.program, Move(visit.action, self.player.actions, visit.reached)
-        with program.floats(self.dtype):
-            values = for_any_index(visit.values)
-            outcome = self._outcome(move, payoff, period, forgone, next_values)
-            further = self._further.arguments("update", visit.row, visit.action)
-            result = ask(self.rule, "update", program.trial, values, outcome, **further)
-            result = by_table(self.rule, "update", result)
-            updated = as_row(self.rule, "update", result.get("values", values), values)
-            writes = self._further.plan_writes(visit.row, move, further, result)
-            stored = visit.stored
-            if updated is not values or self._rests:
-                whole, alone = self._rests or others_change(values, updated), not writes
-                stored = plan_write(self.values, visit.row, stored, updated, move, whole, alone)()
+        move, stored = Move(visit.action, self.player.actions, visit.reached), visit.stored
+        feedback = Feedback(payoff, period, forgone, next_values)
+        with self.program.floats(self.dtype):
+            given = for_any_index(visit.values)
+            tables = self._further.arguments("update", visit.row, visit.action)
+            changed = self._traced.update(given, move, feedback, **tables)
+            writes = self._further.plan_writes(visit.row, move, tables, changed)
+            if changed["values"] is not given or self._rests:
+                stored = self._write(visit, given, changed["values"], move, alone=not writes)
             for write in writes:
                 write()
         if self._rests:
-            self._updated.set(where(visit.reached, period, self._updated.get(visit.row)), visit.row)
+            self._updated.set(move.if_reached(period, self._updated, visit.row), visit.row)
         return stored
 
-    def _outcome(
-        self,
-        move: Move,
-        payoff: Value,
-        period: Value,
-        forgone: Callable[[], Row] | None,
-        next_values: Row | None,
-    ) -> Outcome:
-        def forgone_payoffs() -> Row:
-            assert forgone is not None
-            return for_any_index(self._typed(forgone()))
+    def _write(self, visit: Visit, given: Row, updated: Row, move: Move, alone: bool) -> Row:
+        if self._long and isinstance(given, LongRow):
+            self._long.write(visit.row, given, updated, move)
+            return visit.stored
+        whole = self._rests or others_change(given, updated)
+        return plan_write(self.values, visit.row, visit.stored, updated, move, whole, alone)()
 
-        def values_ahead() -> Row:
-            if not self._has_foresight:
-                return Row(self.program, move.size, lambda _: self._real(0))
-            if next_values is None:
-                raise InputError(
-                    f"{type(self.rule).__name__}: discount has no meaning here, as no state "
-                    "carries over from one round to the next; set discount=0"
-                )
-            return for_any_index(next_values)
-
-        return Outcome(
-            self._real(payoff),
-            self._real(period),
-            move.played(),
-            move,
-            self.player.grid,
-            self._unit_scale,
-            forgone_payoffs if forgone and self.rule.feedback == "forgone" else None,
-            values_ahead if self.rule.looks_ahead else None,
-        )
-
-    def _weights(self, values: Row, period: Value, further: Mapping[str, Value]) -> Row:
-        with self.program.floats(self.dtype):
-            weights = self._trace("weight", values, period, **further)
-            if weights.logarithm is not None and not weights.peaks_at_one:
-                weights = softmax(weights.logarithm)
-        return self._typed(weights)
-
-    def _trace(self, method: str, values: Row, number: Value, /, **further: Value) -> Row:
-        return trace_row(self.rule, method, values, self._real(number), **further)
+    def _whole_row(self, row: Value, finished: Value) -> Row:
+        """The values that `read` gives, for a caller that wants every entry."""
+        if not self._long:
+            return self.read(row, finished)[1]
+        rounds = finished - self._updated.get(row) if self._rests else None
+        scale = self._long.read(row, rounds).scale if self._long.scales else 1.0
+        return self.values.fetch(row) * scale
 
     def _write_rows(self, name: str, entries: Callable[[Value], Row]) -> None:
         table = Table(self.program, name, self.dtype, self.values.rows, self.values.columns)
         self.program.fold(table.rows, lambda row: table.store(row, entries(row)), unroll=1)
-
-    def _real(self, number: Value) -> Lanes:
-        return as_lanes(self.program, number, self.dtype)
-
-    def _typed(self, row: Row) -> Row:
-        return Row(self.program, row.size, lambda i: self._real(row.at(i)), row.logarithm)
 
     def _note_fault(self, member: Value, reached: Value, faulty: Lanes) -> None:
         """Remember bad weights, even if they are mended before a policy is reported."""
@@ -232,10 +199,6 @@ def start_role(
             if f"{role} {name}" in fields:
                 rows = table.shape[1]
                 records[f"{role} {name}"][:, member * rows : (member + 1) * rows] = table
-
-
-def _in_force(rule: Rule, player: Player) -> Rule:
-    return rule.for_player(player)
 
 
 def _uniforms(seed: int, runs: range, player: Player) -> NDArray[np.float64]:

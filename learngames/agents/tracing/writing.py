@@ -5,6 +5,7 @@ for an index that stands for any action not played. If it comes back as it went 
 needs to be written.
 """
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -24,15 +25,16 @@ _FEW_ACTIONS = 6
 class Unplayed:
     """An index at which to trace a row as if that action had not been played.
 
-    The row `replaced` has `entry` there.
+    The row `replaced` has `entry` there. If it is `far`, no neighbour was played either.
     """
 
     index: Value
     replaced: Row | None = None
     entry: Value = None
+    far: bool = False
 
 
-def for_any_index(row: Row) -> Row:
+def for_any_index[Kind: Row](row: Kind) -> Kind:
     """The same row, as a rule may be given it: it also takes an `Unplayed` index."""
 
     def at(index: Any) -> Value:
@@ -40,7 +42,8 @@ def for_any_index(row: Row) -> Row:
             return row.at(index)
         return index.entry if index.replaced is given else row.at(index.index)
 
-    given = Row(row.program, row.size, at)
+    given = copy.copy(row)
+    given.at = at
     return given
 
 
@@ -60,6 +63,10 @@ class Move:
         wide = integer_like(program.real)
         return self.action.astype(wide) == as_lanes(program, index, wide)
 
+    def if_reached(self, new: Value, table: Table, row: Value, column: Value = 0) -> Value:
+        """`new` where the move was reached, and the table's entry elsewhere."""
+        return new if self.reached is True else where(self.reached, new, table.get(row, column))
+
     def played(self) -> Row:
         return Row(self.action.program, self.size, self.is_at)
 
@@ -70,6 +77,25 @@ def others_change(given: Row, updated: Row) -> bool:
     mark = as_lanes(program, np.nan, program.real)
     with program.trial():
         return updated.at(Unplayed(0, given, mark)) is not mark
+
+
+def common_factor(given: Row, updated: Row) -> Value:
+    """The number by which an update multiplies all entries far from the played one, if it does."""
+    program = given.program
+    with program.trial():
+        entry = Lanes(program, "%entry", program.real)
+        factor, result = (updated.at(Unplayed(0, given, x, far=True)) for x in (1.0, entry))
+        if result is not factor * entry and result is not entry * factor:
+            return None
+    return updated.at(Unplayed(0, given, 1.0, far=True))
+
+
+def reaches_neighbours(given: Row, updated: Row) -> bool:
+    """Whether an update treats the played action's neighbours unlike the other actions."""
+    with given.program.trial():
+        entry = Lanes(given.program, "%entry", given.program.real)
+        near, far = (updated.at(Unplayed(0, given, entry, far)) for far in (False, True))
+        return near is not far
 
 
 def plan_write(

@@ -131,7 +131,7 @@ def test_numpy_functions_work(tmp_path):
         (WEIGHT, "return math.exp(values)", 15, "learngames.ops"),
         (WEIGHT, "return np.argmax(values)", 15, "numpy.argmax"),
         (WEIGHT, "return exp(values) / sum(values)", 15, "total"),
-        (WEIGHT, "return exp(values + np.random.rand())", 14, "cannot draw random numbers"),
+        (WEIGHT, "return exp(values + np.random.rand())", 15, "cannot draw random numbers"),
         (WEIGHT, "return (period - 1.5) * exp(values)", 14, "in every period"),
         ("5 * values", "5 * valeus", 9, "valeus"),
     ],
