@@ -14,7 +14,7 @@ from learngames.results.store.description import FROM, PHASES, Phase, Settings, 
 from learngames.results.store.pieces import LONG_FIELDS
 from learngames.runners.cell import Cell, Job
 from learngames.runners.options import Options
-from learngames.runners.schedule import Schedule, watched
+from learngames.runners.schedule import Schedule
 from learngames.runners.simulate import make_engine
 from learngames.sweeps.axes import flatten
 from learngames.sweeps.specification import within
@@ -68,7 +68,7 @@ class Timetable:
             Schedule.of(Job(final, range(1)), self.options)  # refuses periods past the end
         if not earlier:
             return [CheckedPhase(last, final, self.options)]
-        key = tuple(phase.first for phase in phases), watched(final, self.options)
+        key = tuple(phase.first for phase in phases), self.options.watched(final.game)
         if key not in self._shared_out:
             self._check_order(phases)
             self._shared_out[key] = self._share_out(*key)

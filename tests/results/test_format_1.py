@@ -57,9 +57,14 @@ def test_todays_runs_are_not_added_to_it(tmp_path):
     assert len(lg.load(folder)) == 8
 
 
-def test_a_users_class_is_not_taken_for_a_later_built_in_of_its_name(tmp_path):
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("ucb", Absent("ucb", {})), ("best-response", lg.BestResponse(tolerance=1e-10))],
+    ids=["a user's class with a later built-in's name", "a constant that became a parameter"],
+)
+def test_a_rule_is_the_one_that_was_run(tmp_path, name, expected):
     record = shutil.copytree(STORE, tmp_path / "store") / "experiment.json"
-    text = record.read_text().replace('"softmax-q"', '"ucb"')
+    text = record.read_text().replace('"softmax-q"', f'"{name}"')
     record.write_text(re.sub(r',\n *"agents\.\w+\.(?!rule)\w+": [^,\n]+', "", text))
     rule = lg.load(record.parent).cell({"variant": "pair", "game.bias": 0}).agents["sender"]
-    assert rule == Absent("ucb", {})
+    assert rule == expected

@@ -159,6 +159,11 @@ class Manifest(RecordFile):
     @classmethod
     def _from_format_1(cls, contents: Settings) -> Settings:
         labels = {name for each in contents["probes"] for name in each["versions"]}
+        for model in contents["models"]:
+            named = model["settings"] | {k: model["when"].get(v) for k, v in model["swept"].items()}
+            for key in filter(chooses_class, named):
+                if named[key] == "best-response":  # whose tolerance was no parameter yet
+                    model["settings"][key.removesuffix("rule") + "tolerance"] = 1e-10
         return contents | {
             "options": {"log": [], "stop": "policy"} | contents["options"],
             "own_classes": sorted(labels - _BUILT_IN_IN_FORMAT_1),
