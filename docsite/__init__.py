@@ -1,0 +1,1 @@
+"""What Zensical needs, beyond its own plugins, to build `docs/` as a site."""
