@@ -9,6 +9,7 @@ import learngames as lg
 from learngames.analysis import vertices
 from learngames.analysis.equilibria_table import equilibria_report
 from learngames.analysis.nash import nash_equilibria
+from learngames.analysis.strategic_form import StrategicForm
 
 # Savani and von Stengel's game with 75 equilibria, as in Gambit's catalogue.
 SEVENTY_FIVE = (
@@ -144,3 +145,11 @@ def test_the_table_names_the_strategies():
 def test_refusals(game, cause):
     with pytest.raises(lg.InputError, match=cause):
         nash_equilibria(game)
+
+
+def test_a_mixture_of_plans_ends_where_its_policy_does():
+    form = StrategicForm(lg.Centipede())
+    mixtures = np.random.default_rng(0).dirichlet(np.ones(7), 3)
+    for seat in range(2):
+        by_policy = form.leaf_chances(seat, form.policies(seat, mixtures))
+        assert by_policy == pytest.approx(mixtures @ form.allowed[seat])

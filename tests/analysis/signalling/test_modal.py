@@ -35,3 +35,9 @@ def test_messages_that_cost_the_same_trade_places_around_one_that_does_not():
     assert modal.share == 1
     assert modal.policies["sender"].argmax(axis=1).tolist() == [1, 0, 2]
     assert modal.policies["receiver"].argmax(axis=1).tolist() == [1, 0, 2, 0]
+
+
+def test_under_noise_the_reply_to_an_unsent_message_is_part_of_the_outcome():
+    senders, receivers = np.eye(2)[[[0, 0]] * 2], np.eye(2)[[[0, 0], [0, 1]]]
+    games = [lg.SenderReceiver.lewis(2, noise=noise) for noise in (0, 0.2)]
+    assert [lg.modal_policy(runs_of(g, senders, receivers)).share for g in games] == [1, 0.5]
