@@ -10,7 +10,7 @@ from learngames.games.core.prospects import Prospects
 def payoff_bounds(game: ExtensiveForm) -> dict[str, tuple[float, float]]:
     """Bounds read off the formulas, or where those give none, the extremes of a sample."""
     bounds, payoffs = (
-        np.array(getattr(game.script, "payoff_bounds", np.inf), float),
+        np.array(game.script.payoff_bounds, float),
         sample(game).payoffs,
     )
     seen = np.column_stack([payoffs.min(axis=1), payoffs.max(axis=1)])

@@ -3,7 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
-from copy import replace
+from copy import copy, replace
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Annotated, Any, Self, override
@@ -20,7 +20,6 @@ from learngames.games.core.script import Script
 from learngames.games.core.tables import table
 from learngames.ops import Value
 from learngames.parameters import Parameters
-from learngames.simd.lanes import F64
 from learngames.simd.shared import SharedArrays
 
 MAX_POPULATION = 1_000
@@ -202,19 +201,19 @@ class ExtensiveForm(Parameters):
 
     def traced(self, shared: SharedArrays, find: Callable[[Any], ExtensiveForm]) -> Self:
         """A copy whose `match` writes a kernel. `find` picks out each run's game."""
-        traced = self.symbolic(shared.program, F64, find)
-        for name in ("roles", "seats", "members", "numbering"):
-            traced.__dict__[name] = getattr(self, name)
-        for name in dir(type(self)):
-            if isinstance(getattr(type(self), name, None), table):
-                traced.__dict__[name] = shared.lookup(lambda s, name=name: getattr(find(s), name))  # type: ignore[misc]
-        traced.__dict__["script"] = self.script.traced(shared, find, traced)
+        traced = copy(self)
+        vars(traced).update(
+            script=self.script.traced(shared, find),
+            degrees=shared.lookup(lambda source: find(source).degrees),
+            neighbours=shared.lookup(lambda source: find(source).neighbours),
+        )
         return traced
 
     @override
     def kernel_key(self) -> Hashable:
         lotteries = tuple((name, len(chances)) for name, chances in self.lotteries.items())
-        return super().kernel_key(), tuple(self.roles.items()), lotteries, self.script.key
+        players = *self.roles.items(), *self.members.values(), self.edges and self.neighbours.shape
+        return type(self), self.script.key, players, lotteries, self.own_states, self.memory
 
     @classmethod
     @override

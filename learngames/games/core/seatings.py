@@ -12,7 +12,7 @@ from learngames.games.core.leaves import Seatings, check_leaves
 
 def named_roles(game: ExtensiveForm) -> set[str]:
     """The roles in which it matters which member sits in a seat."""
-    named = {game.seats[seat] for seat in getattr(game.script, "member_seats", ())}
+    named = {game.seats[seat] for seat in game.script.member_seats}
     return set(game.roles) if game.fixed_partners or (named and game.edges) else named
 
 

@@ -10,9 +10,7 @@ from numpy.typing import NDArray
 
 from learngames.games.core.extensive_form import ExtensiveForm
 from learngames.games.core.groups import Outcomes, distinct_rows
-from learngames.games.core.leaves import Leaves as Leaves
-from learngames.games.core.leaves import Unscorable, walk
-from learngames.games.core.leaves import leaves as leaves
+from learngames.games.core.leaves import Leaves, Unscorable, leaves, walk
 from learngames.games.core.moves import Choice
 from learngames.games.core.prospects import Policies, Prospects, mix
 from learngames.games.core.seatings import all_seatings, named_roles
@@ -227,8 +225,8 @@ def _is_anonymous(game: ExtensiveForm) -> bool:
         any(role.seats > 2 for role in game.roles.values())
         and game.simultaneous
         and not game.memory
-        and not getattr(game.script, "member_seats", ())
-        and getattr(game.script, "anonymous", False)
+        and not game.script.member_seats
+        and game.script.anonymous
     )
 
 
