@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, override
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +43,7 @@ class BestShot(SequentialGame):
         return range(22) if self.laboratory else range(0, 5, 2)
 
     @cached_property
+    @override
     def roles(self) -> dict[str, Role]:
         count = len(self.quantities)
         planner, replier = Role(1, 27, grid=(3, 3, 3)), Role(count, count, grid=(count,))
@@ -51,6 +52,7 @@ class BestShot(SequentialGame):
             "second": planner if self.strategy_method else replier,
         }
 
+    @override
     def play(self, members: Sequence[Value]) -> Play:
         first = yield Choice(0)
         if self.strategy_method:
@@ -64,6 +66,7 @@ class BestShot(SequentialGame):
         return [(quantity * (1025 - 25 * quantity) - 820 * own) / 1000 for own in provided]
 
     @property
+    @override
     def labels(self) -> dict[str, list[Any]]:
         """A plan is named by its replies to 0, 2 and 4."""
         labels: dict[str, list[Any]] = {role: list(self.quantities) for role in self.roles}
@@ -73,9 +76,11 @@ class BestShot(SequentialGame):
         return labels
 
     @cached_property
+    @override
     def plans(self) -> dict[str, NDArray[np.int_]]:
         return {"second": np.array(list(itertools.product(range(3), repeat=3)))}
 
+    @override
     def measures(self, policies: Policies) -> dict[str, NDArray[Any]]:
         quantities, first = np.array(self.quantities), policies["first"][:, :, 0]
         replies = mix(self.partners("first"), self.replies("second", policies))
@@ -89,12 +94,14 @@ class BestShot(SequentialGame):
         }
         return {name: by_member.mean(axis=1) for name, by_member in columns.items()}
 
+    @override
     def describe(self, move: Move, answer: int) -> str:
         assert isinstance(move, Choice)
         if move.seat == 1 and self.strategy_method:
             return f"will answer 0/2/4 with {self.labels['second'][answer]}"
         return f"provides {self.quantities[answer]}"
 
+    @override
     def check_parameters(self) -> None:
         if self.laboratory and self.strategy_method:
             raise ValueError(

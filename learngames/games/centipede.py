@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, override
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,11 +41,13 @@ class Centipede(SequentialGame):
     name = "centipede"
 
     @cached_property
+    @override
     def roles(self) -> dict[str, Role]:
         role = Role(1, TURNS + 1, grid=(TURNS + 1,)) if self.strategy_method else Role(TURNS, 2)
         return {"first": role, "second": role}
 
     @property
+    @override
     def published_setting(self) -> str | None:
         return "centipede"
 
@@ -54,6 +56,7 @@ class Centipede(SequentialGame):
         """By (seat, number of passes)."""
         return np.array(PAYOFFS, float)
 
+    @override
     def play(self, members: Sequence[Value]) -> Play:
         if self.strategy_method:
             first = yield Choice(0)
@@ -67,6 +70,7 @@ class Centipede(SequentialGame):
         return self.payoffs[0, passes], self.payoffs[1, passes]
 
     @property
+    @override
     def labels(self) -> dict[str, list[Any]]:
         """A plan is named by the node at which it takes; 13 and 14 stand for never."""
         if self.strategy_method:
@@ -74,6 +78,7 @@ class Centipede(SequentialGame):
         return {role: ["take", "pass"] for role in self.roles}
 
     @cached_property
+    @override
     def plans(self) -> dict[str, NDArray[np.int_]]:
         return dict.fromkeys(self.roles, np.tri(TURNS + 1, TURNS, -1, int))
 
@@ -86,6 +91,7 @@ class Centipede(SequentialGame):
         passed_so_far = np.concatenate([certain, policy[..., PASS].cumprod(axis=-1)], axis=-1)
         return passed_so_far * np.concatenate([policy[..., 1 - PASS], certain], axis=-1)
 
+    @override
     def measures(self, policies: Policies) -> dict[str, NDArray[Any]]:
         plans = {role: self.plan_probabilities(role, policies) for role in self.roles}
         turns = np.arange(TURNS + 1)
@@ -96,6 +102,7 @@ class Centipede(SequentialGame):
         columns |= {f"p_take_at_once_{role}": p[..., 0] for role, p in plans.items()}
         return {name: by_member.mean(axis=1) for name, by_member in columns.items()}
 
+    @override
     def describe(self, move: Move, answer: int) -> str:
         assert isinstance(move, Choice)
         if not self.strategy_method:

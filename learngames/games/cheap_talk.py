@@ -1,7 +1,7 @@
 """Crawford and Sobel's (1982) game, on the grid of Condorelli and Furlan (2024)."""
 
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, override
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ MAX_STATES = 500
 LOSS_EXPONENTS = {"absolute": 1, "quadratic": 2, "fourth": 4}
 TIE_TOLERANCE = 1e-12
 
-Bias = Annotated[float, Field(ge=-10, le=10)]
+type Bias = Annotated[float, Field(ge=-10, le=10)]
 
 
 class CheapTalk(SignallingGame):
@@ -55,6 +55,7 @@ class CheapTalk(SignallingGame):
     prior: Literal["uniform", "increasing", "decreasing"] | tuple[Positive, ...] = "uniform"
 
     @cached_property
+    @override
     def roles(self) -> dict[str, Role]:
         messages = self.n_messages or self.n_states
         actions = self.n_actions or 2 * self.n_states - 1
@@ -64,10 +65,12 @@ class CheapTalk(SignallingGame):
         }
 
     @property
+    @override
     def published_setting(self) -> str | None:
         return "cheap-talk"
 
     @cached_property
+    @override
     def members(self) -> dict[str, int]:
         if isinstance(self.bias, tuple) and self.population is None and self.edges is None:
             return dict.fromkeys(self.roles, len(self.bias))
@@ -83,6 +86,7 @@ class CheapTalk(SignallingGame):
         return np.arange(count) / (count - 1)
 
     @cached_property
+    @override
     def state_probabilities(self) -> NDArray[np.float64]:
         rising = np.arange(1.0, self.n_states + 1)
         shapes = {
@@ -95,17 +99,21 @@ class CheapTalk(SignallingGame):
         return weights / weights.sum()
 
     @table
+    @override
     def sender_table(self) -> NDArray[np.float64]:
         return self._payoffs(self.bias)
 
     @table
+    @override
     def receiver_table(self) -> NDArray[np.float64]:
         return self._payoffs(0.0)
 
+    @override
     def messages_on_path(self, reach: NDArray[np.float64]) -> NDArray[np.bool]:
         """As in the paper, a rare message is off the path however many such messages there are."""
         return reach > ON_PATH
 
+    @override
     def initial_range(self, role: str, member: int) -> tuple[float, float]:
         """From the player's babbling payoff to 0. An indifferent receiver mixes evenly."""
         prior = self.state_probabilities
@@ -115,13 +123,16 @@ class CheapTalk(SignallingGame):
         return float((prior @ payoffs[member % len(payoffs), :, 0])[best].mean()), 0.0
 
     @property
+    @override
     def action_labels(self) -> list[Any]:
         return self.actions.tolist()
 
     @property
+    @override
     def state_labels(self) -> list[Any]:
         return self.states.tolist()
 
+    @override
     def check_parameters(self) -> None:
         if isinstance(self.prior, tuple) and len(self.prior) != self.n_states:
             raise ValueError(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property, reduce
-from typing import Annotated, Any
+from typing import Annotated, Any, override
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,6 +55,7 @@ class Market(SequentialGame):
         return self.price(np.arange(201 if self.laboratory else 11))
 
     @cached_property
+    @override
     def roles(self) -> dict[str, Role]:
         count = len(self.prices)
         return {
@@ -62,6 +63,7 @@ class Market(SequentialGame):
             "seller": self.accepting_role(count),
         }
 
+    @override
     def play(self, members: Sequence[Value]) -> Play:
         bids = yield from all_choose(self.n_buyers)
         highest = reduce(maximum, bids)
@@ -80,19 +82,23 @@ class Market(SequentialGame):
         return [*(won * surplus for won in wins), sold * price]
 
     @property
+    @override
     def labels(self) -> dict[str, list[Any]]:
         replies = self.prices.tolist() if self.strategy_method else list(REPLIES)
         return {"buyer": self.prices.tolist(), "seller": replies}
 
     @cached_property
+    @override
     def plans(self) -> dict[str, NDArray[np.int_]]:
         return {"seller": np.tri(len(self.prices), dtype=int).T}
 
     @cached_property
+    @override
     def payoff_ranges(self) -> dict[str, tuple[float, float]]:
         lowest, highest = self.prices[[0, -1]].tolist()
         return {"buyer": (0.0, self.value - lowest), "seller": (0.0, highest)}
 
+    @override
     def prospects(self, policies: Policies) -> dict[str, Prospects]:
         if self.memory:
             return super().prospects(policies)
@@ -114,6 +120,7 @@ class Market(SequentialGame):
             ),
         }
 
+    @override
     def measures(self, policies: Policies) -> dict[str, NDArray[Any]]:
         _, highest = self._bidding(policies)
         rejections = self.replies("seller", policies)[..., 0].mean(axis=1)
@@ -124,6 +131,7 @@ class Market(SequentialGame):
             "rejection_rate": expectation(highest, rejections),
         }
 
+    @override
     def describe(self, move: Move, answer: int) -> str:
         if not isinstance(move, Choice):
             assert isinstance(move, Pick)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, override
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,8 @@ class MatrixGame(Game):
 
     Parameters
     ----------
+    row_payoffs, column_payoffs
+        Each player's payoffs, both by (row, column).
     row_strategies, column_strategies
         Optional names, such as those that a file of choices uses.
 
@@ -43,10 +45,12 @@ class MatrixGame(Game):
         super().__init__(**dict(zip(names, payoffs, strict=True)), **values)
 
     @cached_property
+    @override
     def roles(self) -> dict[str, Role]:
         return {"row": Role(1, len(self.row_payoffs)), "column": Role(1, len(self.row_payoffs[0]))}
 
     @property
+    @override
     def labels(self) -> dict[str, list[Any]]:
         names = {"row": self.row_strategies, "column": self.column_strategies}
         return {role: list(names[role] or numbers) for role, numbers in super().labels.items()}
@@ -56,6 +60,7 @@ class MatrixGame(Game):
         """By (seat, row, column)."""
         return np.array([self.row_payoffs, self.column_payoffs])
 
+    @override
     def play(self, members: Sequence[Value]) -> Play:
         row = yield Choice(0)
         column = yield Choice(1)
@@ -71,11 +76,12 @@ class MatrixGame(Game):
             raise ValueError(f"should have at most {MAX_STRATEGIES:,} rows and columns")
         return matrix
 
+    @override
     def check_parameters(self) -> None:
         shapes = np.shape(self.row_payoffs), np.shape(self.column_payoffs)
         if shapes[0] != shapes[1]:
             raise ValueError(f"row_payoffs has shape {shapes[0]}, but column_payoffs {shapes[1]}")
-        for role, count in zip(self.roles, shapes[0], strict=True):
+        for role, count in zip(("row", "column"), shapes[0], strict=True):
             names = getattr(self, f"{role}_strategies")
             if names is not None and not len(names) == len(set(names)) == count:
                 raise ValueError(f"{role}_strategies should be {count} different names")

@@ -1,7 +1,7 @@
 """Any sender-receiver game, from a prior and two payoff tables."""
 
 from functools import cached_property
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, override
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,8 @@ from learngames.parameters import Matrix, Positive
 
 MAX_SIZE = 1_000
 
-Payoffs = Matrix | tuple[Matrix, ...]
-Names = tuple[int | str, ...] | None
+type Payoffs = Matrix | tuple[Matrix, ...]
+type Names = tuple[int | str, ...] | None
 
 
 class SenderReceiver(SignallingGame):
@@ -75,30 +75,36 @@ class SenderReceiver(SignallingGame):
         )
 
     @cached_property
+    @override
     def roles(self) -> dict[str, Role]:
         messages = next(iter(self._message_counts().values()), len(self.prior))
         actions = self.receiver_table.shape[-1]
         return {"sender": Role(len(self.prior), messages), "receiver": Role(messages, actions)}
 
     @cached_property
+    @override
     def state_probabilities(self) -> NDArray[np.float64]:
         weights = np.array(self.prior) / max(self.prior)
         return weights / weights.sum()
 
     @table
+    @override
     def sender_table(self) -> NDArray[np.float64]:
         return _with_all_axes(self.sender_payoffs)
 
     @table
+    @override
     def receiver_table(self) -> NDArray[np.float64]:
         return _with_all_axes(self.receiver_payoffs)
 
     @property
+    @override
     def labels(self) -> dict[str, list[Any]]:
         names = {"sender": self.message_names, "receiver": self.action_names}
         return {role: list(names[role] or numbers) for role, numbers in super().labels.items()}
 
     @property
+    @override
     def state_labels(self) -> list[Any]:
         return list(self.state_names or super().state_labels)
 
@@ -113,6 +119,7 @@ class SenderReceiver(SignallingGame):
             raise ValueError(f"should have 1 to {MAX_SIZE:,} states, messages and actions")
         return payoffs
 
+    @override
     def check_parameters(self) -> None:
         tables = {"sender_payoffs": self.sender_table, "receiver_payoffs": self.receiver_table}
         names = {kind: getattr(self, f"{kind}_names") for kind in ("state", "message", "action")}

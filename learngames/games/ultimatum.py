@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, override
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,10 +41,12 @@ class Ultimatum(SequentialGame):
         return range(0, 1001, 5) if self.laboratory else range(1, 10)
 
     @cached_property
+    @override
     def roles(self) -> dict[str, Role]:
         count = len(self.demands)
         return {"proposer": Role(1, count, grid=(count,)), "responder": self.accepting_role(count)}
 
+    @override
     def play(self, members: Sequence[Value]) -> Play:
         demand = yield Choice(0)
         if self.strategy_method:
@@ -55,14 +57,17 @@ class Ultimatum(SequentialGame):
         return accepted * kept, accepted * (self.pie - kept)
 
     @property
+    @override
     def labels(self) -> dict[str, list[Any]]:
         replies = self.demands if self.strategy_method else REPLIES
         return {"proposer": list(self.demands), "responder": list(replies)}
 
     @cached_property
+    @override
     def plans(self) -> dict[str, NDArray[np.int_]]:
         return {"responder": np.tri(len(self.demands), dtype=int)}
 
+    @override
     def measures(self, policies: Policies) -> dict[str, NDArray[Any]]:
         demands, proposals = np.array(self.demands, float), policies["proposer"][:, :, 0]
         rejections = mix(self.partners("proposer"), self.replies("responder", policies)[..., 0])
@@ -74,6 +79,7 @@ class Ultimatum(SequentialGame):
             "rejection_rate": expectation(proposals, rejections).mean(axis=1),
         }
 
+    @override
     def describe(self, move: Move, answer: int) -> str:
         assert isinstance(move, Choice)
         if move.seat == 0:

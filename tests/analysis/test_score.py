@@ -40,8 +40,10 @@ def test_tables_functions_and_learners_score_alike():
 def test_a_results_policies_get_its_table(game):
     result = lg.simulate(game, QUICK, runs=2, periods=20, engine="env")
     expected = result.table.drop(columns=["run", "periods", "converged"])
-    pd.testing.assert_frame_equal(lg.score(game, result.policies)[expected.columns], expected)
-    last = lg.score(game, {role: policies[1] for role, policies in result.policies.items()})
+    states = expected.pop("state") if "state" in expected else [0, 0]
+    scores = lg.score(game, result.policies, state=states)
+    pd.testing.assert_frame_equal(scores[expected.columns], expected)
+    last = lg.score(game, {role: own[1] for role, own in result.policies.items()}, state=states[1])
     assert last[expected.columns[0]] == pytest.approx(expected.iloc[1, 0])
 
 

@@ -41,5 +41,5 @@ def test_its_policies_can_be_played():
 
 @pytest.mark.parametrize("game", [lg.CheapTalk(), lg.MatrixGame(np.eye(2), np.eye(2))])
 def test_games_with_hidden_moves_are_refused(game):
-    with pytest.raises(ValueError, match="see all earlier moves"):
+    with pytest.raises(lg.InputError, match="see all earlier moves"):
         lg.subgame_perfect(game)

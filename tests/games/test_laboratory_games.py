@@ -283,5 +283,5 @@ def test_roles_can_follow_different_rules_on_both_engines():
     ],
 )
 def test_impossible_games_are_refused(kind, settings, named):
-    with pytest.raises(ValueError, match=named):
+    with pytest.raises(lg.InputError, match=named):
         kind(**settings)

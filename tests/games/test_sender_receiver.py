@@ -87,5 +87,5 @@ def test_games_can_be_written_in_toml(tmp_path):
     ],
 )
 def test_bad_tables_are_named(changes, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(lg.InputError, match=message):
         lg.SenderReceiver([1, 1], MATCH, MATCH).replace(**changes)

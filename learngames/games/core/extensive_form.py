@@ -100,7 +100,7 @@ class ExtensiveForm(Parameters):
     def script(self) -> Script:
         return Script(self)
 
-    @property
+    @cached_property
     def state_count(self) -> int:
         """How many states a round can start in."""
         return self.own_states * self.numbering.histories
@@ -136,7 +136,7 @@ class ExtensiveForm(Parameters):
             return dict(zip(self.roles, self.adjacency.shape, strict=True))
         return {name: role.seats * (self.population or 1) for name, role in self.roles.items()}
 
-    @property
+    @cached_property
     def matches(self) -> int:
         """How many matches make a round."""
         return self.members[self.seats[0]] // self.roles[self.seats[0]].seats

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from copy import replace
 
 from learngames.games.core.moves import Choice, End, Match
 from learngames.ops import Value
@@ -51,7 +50,7 @@ class Memory:
             except StopIteration as stop:
                 return End(stop.value.payoffs, self.next_state(state, stop.value.state, profile))
             if isinstance(move, Choice):
-                answer = yield replace(move, sees=self.observation(move.seat, state))
+                answer = yield Choice(move.seat, self.observation(move.seat, state))
                 profile = profile + answer * self.strides[move.seat]
             else:
                 answer = yield move

@@ -1,6 +1,7 @@
 """What the games of the laboratory share: two grids, and two ways to play."""
 
 from functools import cached_property
+from typing import override
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +32,7 @@ class SequentialGame(Game):
         raise NotImplementedError
 
     @property
+    @override
     def published_setting(self) -> str | None:
         return None if self.laboratory else "bargaining"
 

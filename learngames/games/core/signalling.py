@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, override
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +39,7 @@ class SignallingGame(Game):
         """Payoffs by (1, state, message sent, action). Axis 2 may have length 1."""
         raise NotImplementedError
 
+    @override
     def play(self, members: Sequence[Value]) -> Play:
         state = yield Chance("state")
         sent = received = yield Choice(0, state)
@@ -52,6 +53,7 @@ class SignallingGame(Game):
         ]
 
     @cached_property
+    @override
     def lotteries(self) -> dict[str, NDArray[np.float64]]:
         lotteries = {"state": self.state_probabilities}
         if self.noise:
@@ -67,6 +69,7 @@ class SignallingGame(Game):
     def action_labels(self) -> list[Any]:
         return self.labels["receiver"]
 
+    @override
     def describe(self, move: Move, answer: int) -> str:
         messages, actions = self.labels["sender"], list(map(_short, self.action_labels))
         if isinstance(move, Choice) and move.seat == 0:
@@ -87,6 +90,7 @@ class SignallingGame(Game):
             return by_message
         return (1 - self.noise) * by_message + self.noise * by_message.mean(axis, keepdims=True)
 
+    @override
     def prospects(self, policies: Policies) -> dict[str, Prospects]:
         prior = self.state_probabilities[:, None]
         replies = self.through_channel(mix(self.partners("sender"), policies["receiver"]), axis=-2)
@@ -108,6 +112,7 @@ class SignallingGame(Game):
         return likely(reach)
 
     @cached_property
+    @override
     def payoff_ranges(self) -> dict[str, tuple[float, float]]:
         tables = {"sender": self.sender_table, "receiver": self.receiver_table}
         return {role: (float(t.min()), float(t.max())) for role, t in tables.items()}

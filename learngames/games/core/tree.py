@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from learngames.games.core.extensive_form import ExtensiveForm
 from learngames.games.core.groups import Outcomes, distinct_rows
-from learngames.games.core.leaves import Leaves, Unscorable, leaves, walk
+from learngames.games.core.leaves import Leaves, Unscorable, walk
 from learngames.games.core.moves import Choice
 from learngames.games.core.prospects import Policies, Prospects, mix
 from learngames.games.core.seatings import all_seatings, named_roles
@@ -57,42 +56,14 @@ class Tree:
             name: Sequences(name, role, game.members[name] if name in self._named else 1)
             for name, role in game.roles.items()
         }
-        self.views = self._anonymous_views() if anonymous else self._plain_views()
-        self._entries_a_run = max(map(self._entries, self.views))
+        self._views = self._anonymous_views() if anonymous else self._plain_views()
+        self._entries_a_run = max(map(self._entries, self._views))
         if self._entries_a_run > MAX_ENTRIES_A_RUN:
             raise Unscorable(
                 f"the members' expected payoffs would need {self._entries_a_run:,} numbers a run; "
                 f"the limit is {MAX_ENTRIES_A_RUN:,}"
             )
 
-    @cached_property
-    def leaves(self) -> Leaves:
-        return leaves(self.game)
-
-    # SHIM
-    @cached_property
-    def sequences(self):
-        from types import SimpleNamespace
-
-        return [
-            SimpleNamespace(at_leaf=Sequences(r, self.game.roles[r], 1).follow(self.leaves, s))
-            for s, r in enumerate(self.game.seats)
-        ]
-
-    @cached_property
-    def matrices(self):
-        found = []
-        for seat in range(2):
-            matrix = np.zeros(
-                (2, *(self._sequences[self.game.seats[s]].size for s in (1 - seat, seat)))
-            )
-            place = self.sequences[1 - seat].at_leaf, self.sequences[seat].at_leaf
-            np.add.at(matrix[0], place, self.leaves.chance * self.leaves.payoffs[seat])
-            np.add.at(matrix[1], place, self.leaves.chance)
-            found.append(matrix)
-        return found
-
-    # END
     def prospects(self, policies: Policies) -> dict[str, Prospects]:
         plans = {role: own.plan(policies[role]) for role, own in self._sequences.items()}
         runs, step = len(plans[self.game.seats[0]]), 1 + BATCH_ENTRIES // self._entries_a_run
@@ -102,7 +73,7 @@ class Tree:
         }
         for first in range(0, runs, step):
             batch = {role: plan[first : first + step] for role, plan in plans.items()}
-            for view in self.views:
+            for view in self._views:
                 part = self._expect(view, batch)
                 sums[view.role][:, first : first + step] += view.shares[:, None] * part
         return {r: own.prospects(plans[r], *sums[r]) for r, own in self._sequences.items()}
