@@ -43,7 +43,7 @@ def load_across(
     chunk = 16 // dtype.itemsize
     kind = f"<{chunk} x {LLVM_TYPES[dtype]}>"
     pieces = [
-        Operand(kind, program.assign(f"load {kind}, ptr {address}, align 16"))
+        Operand(kind, program.assign(f"load {kind}, ptr {address}, align 4"))
         for address in _addresses(program, dtype, start, index, lane_stride)
     ]
     size = chunk
