@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from learngames.envs.checks import NOT_STARTED, seed_and_run, whole_numbers
+from learngames.envs.finished_match import FinishedMatch
 from learngames.envs.nature import Nature
 from learngames.errors import InputError
 from learngames.games.core.game import Game
 from learngames.games.core.matching import seat_members
-from learngames.games.core.moves import Chance, Choice, End, Match, Move, Pick, replay
+from learngames.games.core.moves import Chance, Choice, End, Match, Move, Pick
 
 type MatchListener = Callable[[Sequence[int], list[tuple[int, int, int]], Sequence[float]], None]
 """Takes the member in each seat, each move as (seat, observation, action), and the payoffs."""
@@ -49,7 +50,7 @@ class Referee:
         if options and "checkpoint" in options:
             self.restore(options["checkpoint"])
         self._play = None
-        self._finished: dict[str, tuple[list[int], int, list[int], int]] = {}
+        self._finished: dict[str, tuple[FinishedMatch, int]] = {}
 
     def seed(self, seed: int, run: int, given: bool) -> None:
         """Begin a run. The seed is not `given` if it was drawn for lack of one."""
@@ -101,10 +102,8 @@ class Referee:
     def forgone_payoffs(self, agent: str) -> NDArray[np.float64]:
         if self._nature is None or agent not in self._finished:
             raise InputError("forgone payoffs need a finished match in which all move at once")
-        members, state, history, seat = self._finished[agent]
-        actions = np.arange(self.game.roles[self.game.seats[seat]].actions)
-        match = self.game.match(members, state)
-        return np.zeros(len(actions)) + replay(match, history, seat, actions)
+        match, seat = self._finished[agent]
+        return match.forgone_payoffs(seat)
 
     def checkpoint(self) -> dict[str, NDArray[Any]]:
         streams = self._started().streams.items()
@@ -137,8 +136,9 @@ class Referee:
 
     def _end(self, end: End) -> None:
         if self._keeps_matches:
+            match = FinishedMatch(self.game, self._members, self.state, self._history)
             for seat, agent in enumerate(self.seated):
-                self._finished[agent] = self._members, self.state, self._history, seat
+                self._finished[agent] = match, seat
         self.payoffs, self.state = end.payoffs, int(end.state)
         if self.on_match is not None:
             told = self._retell()[1]
