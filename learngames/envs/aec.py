@@ -42,6 +42,8 @@ class GameEnv(BaseGameEnv, AECEnv[str, Any, Any]):
     ('receiver_0', 4)
     """
 
+    agent_selection: str
+
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Start an episode. Without a seed, the state and the random streams go on from the last.
 
@@ -101,7 +103,7 @@ class GameEnv(BaseGameEnv, AECEnv[str, Any, Any]):
 
     def render(self) -> str | None:
         """The latest match, as an onlooker who sees everything would tell it."""
-        if self.render_mode is None or self.referee.wants_seed:
+        if self.render_mode is None or not self.referee.has_begun:
             return None
         if self._round == self.rounds:
             return self._show(self._round, self.referee.story())

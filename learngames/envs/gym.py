@@ -150,7 +150,7 @@ class GymEnv(gymnasium.Env[Any, Any]):
         if not self._env.agents:
             self._round += 1
             self._running = self._round < self.rounds
-            if self._running:
+            if self._running and not self._in_advance:
                 self._start_round(others)
         over, cut_short = not self._running, self._has_state
         return self._encode(self._seen), payoff, over and not cut_short, over and cut_short, {}
@@ -170,6 +170,8 @@ class GymEnv(gymnasium.Env[Any, Any]):
     def _move(self, others: Participants, action: Any) -> None:
         if self._in_advance:
             action = legal_action(action, self.player.name, self.player.actions)
+            if not self._env.agents:  # not sooner, so that `render` tells the match just played
+                others.start_round()
             others.play()
         if self._env.agents:
             self._env.step(action)

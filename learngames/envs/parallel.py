@@ -70,7 +70,7 @@ class ParallelGameEnv(BaseGameEnv, ParallelEnv[str, Any, Any]):
 
     def render(self) -> str | None:
         """The latest match, as an onlooker who sees everything would tell it."""
-        if self.render_mode is None or self.referee.wants_seed:
+        if self.render_mode is None or not self.referee.has_begun:
             return None
         return self._show(max(self._round, 1), self.referee.story())
 

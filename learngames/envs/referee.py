@@ -44,6 +44,10 @@ class Referee:
         self._nature: Nature | None = None
         self._play: Match | None = None
 
+    @property
+    def has_begun(self) -> bool:
+        return self._nature is not None
+
     def reset(self, seed: int | None, options: dict[str, Any] | None) -> None:
         if seed is not None or self.wants_seed:
             self.seed(*seed_and_run(seed, options), given=seed is not None)
@@ -100,7 +104,7 @@ class Referee:
             move = self.answer(actions[seated[move.seat]])
 
     def forgone_payoffs(self, agent: str) -> NDArray[np.float64]:
-        if self._nature is None or agent not in self._finished:
+        if not self.has_begun or agent not in self._finished:
             raise InputError("forgone payoffs need a finished match in which all move at once")
         match, seat = self._finished[agent]
         return match.forgone_payoffs(seat)
@@ -172,7 +176,7 @@ class Referee:
         vars(self).update(state)
         # A generator cannot be copied, so its match is played again.
         self._play = self._retell()[0] if state["_play"] else None
-        if self._nature is not None and not self.has_seed:
+        if self.has_begun and not self.has_seed:
             # Or all the copies that a vector wrapper makes would draw alike.
             self._nature = Nature(*seed_and_run(None, None))
             self._draw, self.wants_seed = self._nature.draw, len(self.payoffs) == 0

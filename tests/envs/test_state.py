@@ -86,6 +86,8 @@ def through_the_parallel_env(game, periods):
 
 
 class Outsider:
+    discount = 0.9
+
     def __init__(self, player, rng):
         self.agent = lg.Agent(FARSIGHTED, player, seed=5)
         self.act, self.policy = self.agent.act, lambda: self.agent.policy
@@ -124,6 +126,13 @@ def test_plain_q_learning_finds_the_best_reply_to_tit_for_tat(discount, earned):
         seen, payoffs, *_ = envs.step(values[seen].argmax(axis=1))
         greedy.append(payoffs)
     np.testing.assert_array_equal(np.mean(greedy[2:], axis=0), earned)
+
+
+def test_gymnasium_renders_the_round_just_played():
+    env = lg.gym_env(DILEMMA, "row", [1, 0], render_mode="ansi")
+    env.reset(seed=0)
+    env.step(1)
+    assert "row_0 gets 5" in env.render()
 
 
 def test_forgone_payoffs_are_those_of_the_state_that_was_left():

@@ -25,6 +25,10 @@ def is_learner(candidate: Any) -> bool:
     return isinstance(candidate, Learner) and not isinstance(candidate, type)
 
 
+def _looks_ahead(learner: Any) -> bool:
+    return has_parameter(learner.learn, "next_observation")
+
+
 @dataclass(eq=False)
 class Outside:
     """A role played by a user's learners.
@@ -44,6 +48,14 @@ class Outside:
     @property
     def name(self) -> str:
         return getattr(self.source, "__name__", type(self.source).__name__)
+
+    @property
+    def foresight(self) -> float:
+        """The discount at which its learners are scored: 0 unless they look ahead and show one."""
+        learner = self.learners[-1]
+        if isinstance(learner, Agent):
+            return learner.rule.foresight
+        return float(getattr(learner, "discount", 0.0)) if _looks_ahead(learner) else 0.0
 
     def guest(self, player: Player, seed: int, run: int) -> Guest:
         """A learner for this player, whose random numbers depend on the seed, run and player."""
@@ -69,7 +81,7 @@ class Guest:
         self.awaits_payoff = False
         self._estimate_seed = rng.integers(2**63)
         self._is_ours = isinstance(learner, Agent)
-        self._looks_ahead = has_parameter(learner.learn, "next_observation")
+        self._looks_ahead = _looks_ahead(learner)
         self.feedback = getattr(learner.rule if self._is_ours else learner, "feedback", None)
         if self.feedback == "values":
             raise InputError(f"give {player.name} the rule itself, not an Agent that follows it")

@@ -19,7 +19,8 @@ class Learner(Protocol):
         `learn` then also gets what each action would have paid, if all move at once.
 
     If `learn` has a parameter ``next_observation``, it gets the observation of the next round in a
-    game with a state, and None in any other.
+    game with a state, and None in any other. Its gains are then judged at its attribute
+    ``discount``, if it has one.
 
     Examples
     --------

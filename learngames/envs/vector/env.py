@@ -135,7 +135,8 @@ class GymVectorEnv(VectorEnv[Any, Any, Any]):
 
     @override
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        batch, infos = self._batch, {}
+        batch = self._batch
+        infos: dict[str, Any] = {}
         batch.advance(self._legal(actions))
         payoffs, seen, ended = batch.payoffs(), batch.observations(), batch.ended()
         same_step = self.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP
