@@ -11,9 +11,12 @@ from .agents.fictitious_play import FictitiousPlay as FictitiousPlay
 from .agents.fixed import FixedPolicy as FixedPolicy
 from .agents.outside.protocol import Learner as Learner
 from .agents.power_rps import PowerRPS as PowerRPS
+from .agents.regret_matching import RegretMatching as RegretMatching
 from .agents.rule import Rule as Rule
+from .agents.sample_average_q import SampleAverageQ as SampleAverageQ
 from .agents.softmax_q import SoftmaxQ as SoftmaxQ
 from .agents.tracing.outcome import Outcome as Outcome
+from .agents.ucb import UCB as UCB
 from .analysis.cross_play import cross_play as cross_play
 from .analysis.nash import nash_equilibria as nash_equilibria
 from .analysis.quantal_response import logit_qre as logit_qre

@@ -34,7 +34,7 @@ def report(job: Job, options: Options, schedule: Schedule, played: Played) -> Re
         if game.state_count == 1:
             return _as_earned(metrics(game, policies), tables), policies, values
         states = tables["state"].ravel().astype(np.int64)
-        discounts = {role: rule.foresight for role, rule in job.cell.rules.items()}
+        discounts = {role: agent.foresight for role, agent in job.cell.agents.items()}
         columns = {"state": states} | metrics(game, policies, states, discounts)
         return _as_earned(columns, tables), policies, values
 

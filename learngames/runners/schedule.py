@@ -114,7 +114,3 @@ def _averaged(runs: range, options: Options) -> NDArray[Any]:
     shares = (np.arange(parts) + uniforms(options.seed, runs, "average", parts)) / parts
     starts = (shares * length).astype(np.int64)
     return (starts[..., None] + np.arange(BLOCK)).reshape(len(runs), -1) % length
-
-
-def watched(cell: Cell, options: Options) -> str | None:
-    return options.watched(cell.game)
