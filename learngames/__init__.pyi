@@ -56,6 +56,8 @@ from .games.sender_receiver import SenderReceiver as SenderReceiver
 from .games.ultimatum import Ultimatum as Ultimatum
 from .games.volunteers_dilemma import VolunteersDilemma as VolunteersDilemma
 from .player import Player as Player
+from .results.impulse_response import ImpulseResponse as ImpulseResponse
+from .results.impulse_response import impulse_response as impulse_response
 from .results.result import Result as Result
 from .results.summary import summarise as summarise
 from .results.summary_table import Summary as Summary
