@@ -13,8 +13,10 @@ _EQUATION = re.compile(r'(?<=class="arithmatex">)\\([(\[])(.*?)\\[)\]](?=</)', r
 
 
 def to_mathml(tex: str, block: bool) -> str:
-    mathml = convert(tex, display="block" if block else "inline")
-    if unknown := re.search(r">(\\[A-Za-z]+)<", mathml):
+    # latex2mathml knows neither `aligned`, nor that text escapes its underscores.
+    known = tex.replace("{aligned}", "{align*}")
+    mathml = convert(known, display="block" if block else "inline").replace("\\_", "_")
+    if unknown := re.search(r">(\\[A-Za-z]+|&)<", mathml):
         raise ValueError(f"latex2mathml does not know {unknown[1]}, in {tex}")
     return mathml
 

@@ -1,5 +1,6 @@
 """A folder that holds one experiment: its record, and the pieces computed so far."""
 
+import io
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -71,9 +72,9 @@ class Store:
         (folder / PIECES).mkdir(exist_ok=True)
 
     def add(self, data: bytes) -> None:
-        path = self.folder / PIECES / pieces.file_name(data)
+        path = self.folder / PIECES / pieces.file_name(io.BytesIO(data))
         write_atomically(path, data)
-        self._index(path, pieces.contents_of(data))
+        self._index(path, pieces.contents_of(path))
 
     def _index(self, path: Path, contents: pieces.Contents) -> None:
         row = 0

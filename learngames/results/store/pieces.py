@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import io
 import json
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -103,18 +104,18 @@ def encode(
     return sink.getvalue().to_pybytes()
 
 
-def file_name(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:24] + ".parquet"
+def file_name(file: io.BufferedIOBase) -> str:
+    return hashlib.file_digest(file, "sha256").hexdigest()[:24] + ".parquet"
 
 
-def contents_of(data: bytes) -> Contents:
-    return Contents(**json.loads(pq.read_metadata(pa.BufferReader(data)).metadata[_KEY]))
+def contents_of(path: Path) -> Contents:
+    return Contents(**json.loads(pq.read_metadata(path).metadata[_KEY]))
 
 
 def inspect(path: Path) -> Contents | None:
     """The piece's contents, or None if it is damaged."""
-    data = path.read_bytes()
-    return contents_of(data) if file_name(data) == path.name else None
+    with path.open("rb") as file:
+        return contents_of(path) if file_name(file) == path.name else None
 
 
 def read(path: Path, field: str, swept: Collection[str]) -> pa.Table:
