@@ -1,11 +1,12 @@
 """From dotted keys such as ``agents.decay`` to a game and a rule for each role, in each phase."""
 
-import numbers
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
+
+from pydantic import Field, TypeAdapter, ValidationError
 
 from learngames.agents.rule import Rule
 from learngames.envs.roles import assign_roles
@@ -17,6 +18,8 @@ from learngames.runners.options import MAX_PERIODS, SimulateOptions
 from learngames.toml_files import find_class
 
 OPTIONS = (*SimulateOptions.__annotations__, "keep")
+
+_PERIOD: TypeAdapter[int] = TypeAdapter(Annotated[int, Field(ge=1, le=MAX_PERIODS)])
 
 
 class Part(NamedTuple):
@@ -206,13 +209,13 @@ def _names(key: str, given: Any) -> tuple[str, ...]:
 
 
 def _period(key: str, first: Any) -> int:
-    is_number = isinstance(first, numbers.Real) and not isinstance(first, bool)
-    if first is None or not (is_number and 1 <= first <= MAX_PERIODS and first % 1 == 0):
-        raise InputError(
-            f"{key} should be the phase's first period, a whole number from 1 to "
-            f"{MAX_PERIODS:,} ({'it is missing' if first is None else f'got {first!r}'})"
-        )
-    return int(first)
+    with suppress(ValidationError):
+        if not isinstance(first, bool):
+            return _PERIOD.validate_python(first)
+    raise InputError(
+        f"{key} should be the phase's first period, a whole number from 1 to {MAX_PERIODS:,} "
+        f"({'it is missing' if first is None else f'got {first!r}'})"
+    )
 
 
 def _changed(model: Parameters) -> Settings:

@@ -58,6 +58,13 @@ def test_the_last_phase_may_run_until_it_converges(tmp_path):
     assert stored.table["converged"].all()
 
 
+def test_early_phases_report_greedy_policies_if_the_last_does(tmp_path):
+    game, options = lg.Pricing(n_prices=3), {"periods": None, "max_periods": 200, "record": [50]}
+    arguments = {"over": {}, "game": game, "agents": lg.EpsilonGreedyQ(discount=0.5)} | options
+    cut = small_sweep(tmp_path / "cut", phases={"same": {"from": np.int64(101)}}, **arguments)
+    assert_same(cut, small_sweep(tmp_path / "whole", **arguments))
+
+
 def test_a_file_has_the_same_phases_and_a_variant_may_add_one(tmp_path):
     file = tmp_path / "experiment.toml"
     file.write_text(EXPERIMENT + "[phases.shock]\nfrom = 101\ngame.bias = 0.3\n")
