@@ -103,6 +103,18 @@ def _check_transitions(count: int) -> None:
 
 
 @jit
+def likeliest(chain: Chain) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
+    """Each state's likeliest successor, and its chance."""
+    size = len(chain.payoffs)
+    successors, chances = np.zeros(size, np.int32), np.zeros(size)
+    for state in range(size):
+        for move in range(chain.starts[state], chain.starts[state + 1]):
+            if chain.chances[move] > chances[state]:
+                successors[state], chances[state] = chain.successors[move], chain.chances[move]
+    return successors, chances
+
+
+@jit
 def _drop_unplayed(strategies: Strategies) -> None:
     for row in strategies.reshape(-1, strategies.shape[2]):
         total = 0.0

@@ -5,13 +5,12 @@ small, and by a Krylov method if they are large.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from learngames.analysis.states.chain import Chain
-from learngames.games.core.leaves import Unscorable
+from learngames.analysis.states.chain import Chain, likeliest
 from learngames.games.core.prospects import SMALL_MASS, likely
 from learngames.simd.compiler import jit
 
@@ -38,7 +37,7 @@ def long_run(chain: Chain, start: NDArray[np.float64]) -> NDArray[np.float64]:
         shares = np.zeros(chain.size)
         shares[reachable] = _eliminate(_dense(chain, reachable), start[reachable])
         return shares
-    shares, average = start, _discounted_average(chain, 1 - 1 / HORIZON, forwards=True)
+    shares, average = start, _discounting(chain, 1 - 1 / HORIZON, forwards=True)
     for _ in range(MAX_HORIZONS):
         earlier, shares = shares, average(shares)
         if np.abs(shares - earlier).sum() < 1e-9:
@@ -52,7 +51,7 @@ def cycle_length(chain: Chain, shares: NDArray[np.float64]) -> float:
     if chain.deterministic:
         successors, weights = chain.successors, shares
     else:
-        successors, chances = _likeliest(chain)
+        successors, chances = likeliest(chain)
         if shares @ chances <= 1 - SMALL_MASS:
             return np.nan
         weights = shares * likely(shares)
@@ -70,7 +69,7 @@ def state_values(chain: Chain, seat: int, discount: float) -> NDArray[np.float64
     if chain.size <= MAX_DENSE:
         system = np.eye(chain.size) - discount * _dense(chain, np.arange(chain.size))
         return np.linalg.solve(system, (1 - discount) * payoffs)
-    return _discounted_average(chain, discount, forwards=False)(payoffs)
+    return _discounting(chain, discount, forwards=False)(payoffs)
 
 
 def step(chain: Chain, shares: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -79,34 +78,12 @@ def step(chain: Chain, shares: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.bincount(chain.successors, flows, chain.size)
 
 
-def _discounted_average(
+def _discounting(
     chain: Chain, discount: float, forwards: bool
 ) -> Callable[[NDArray[np.float64]], NDArray[np.float64]]:
-    """Multiplies by ``(1 - discount) / (1 - discount * P)``: a row `forwards`, or else a column."""
-    from scipy import sparse  # slow to import
-    from scipy.sparse import linalg
+    from learngames.analysis.states.large_chains import Discounting  # SciPy is slow to import
 
-    shape, identity = (chain.size, chain.size), sparse.eye_array(chain.size)
-    arrays = chain.chances, chain.successors, chain.starts
-    moves: Any = sparse.csr_array(arrays, shape, copy=True)  # SciPy sorts its rows in place
-    moves = moves.T if forwards else moves
-    system = linalg.LinearOperator(shape, lambda x: x - discount * (moves @ x), dtype=float)
-    # The likely moves are what makes the system hard, and they are few enough to factorise.
-    factors = linalg.spilu((identity - discount * moves.multiply(moves > 0.1)).tocsc(), 1e-10, 5)
-    guide = linalg.LinearOperator(shape, factors.solve, dtype=float)
-
-    def average(given: NDArray[np.float64]) -> NDArray[np.float64]:
-        found, wanted = given, (1 - discount) * given
-        for _ in range(100):
-            allowed = 1e-14 * float(np.linalg.norm(found))
-            found, failed = linalg.gcrotmk(
-                system, wanted, found, rtol=0, atol=allowed, maxiter=3, M=guide
-            )
-            if not failed:
-                return found
-        raise Unscorable(f"the equations of the {chain.size:,} states could not be solved")
-
-    return average
+    return Discounting(chain, discount, forwards)
 
 
 @jit
@@ -145,17 +122,6 @@ def _follow(
             weight, later = weight * discount, successors[later]
         values[state] = total / weights
     return values
-
-
-@jit
-def _likeliest(chain: Chain) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
-    size = len(chain.payoffs)
-    successors, chances = np.zeros(size, np.int32), np.zeros(size)
-    for state in range(size):
-        for move in range(chain.starts[state], chain.starts[state + 1]):
-            if chain.chances[move] > chances[state]:
-                successors[state], chances[state] = chain.successors[move], chain.chances[move]
-    return successors, chances
 
 
 @jit

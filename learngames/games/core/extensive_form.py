@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
 from copy import copy, replace
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Annotated, Any, Self, override
+from typing import Annotated, Any, ClassVar, Self, override
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,6 +60,10 @@ class ExtensiveForm(Parameters):
 
     model_config = ConfigDict(ignored_types=(table,))
 
+    own_states: ClassVar[int] = 1
+    """How many states the game carries from round to round, apart from `memory`. A subclass sets a
+    number, or defines a property."""
+
     population: Annotated[int, Field(ge=1, le=MAX_POPULATION)] | None = None
     edges: Edges | None = None
     memory: Annotated[int, Field(ge=0)] = 0
@@ -82,11 +86,6 @@ class ExtensiveForm(Parameters):
     def lotteries(self) -> dict[str, NDArray[np.float64]]:
         """The probabilities of each `Chance` move's outcomes."""
         return {}
-
-    @property
-    def own_states(self) -> int:
-        """How many states the game carries from round to round, apart from `memory`."""
-        return 1
 
     def check_parameters(self) -> None:
         """Raise `ValueError` if the parameters do not fit together."""
