@@ -4,13 +4,16 @@ import functools
 import importlib
 import pkgutil
 import reprlib
+import sys
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Self, override
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from learngames.errors import InputError, unknown
+from learngames.parameter_help import Documented
+from learngames.simd.places import in_library
 from learngames.simd.program import Program
 
 Probability = Annotated[float, Field(ge=0, le=1)]
@@ -18,16 +21,15 @@ Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
 Matrix = tuple[tuple[float, ...], ...]
 
-Model = TypeVar("Model", bound="Parameters")
-Built = TypeVar("Built")
 
-
-class Parameters(BaseModel):
+class Parameters(BaseModel, metaclass=Documented):
     """A bad value or a misspelt name raises one `InputError` that names the parameter."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
-    def __init__(self, /, **values: Any) -> None:
+    def __init__(self, /, *leading: Any, **values: Any) -> None:
+        if leading:
+            values = _by_name(type(self), leading, values)
         try:
             super().__init__(**{name: _plain(value) for name, value in values.items()})
         except ValidationError as error:
@@ -43,13 +45,14 @@ class Parameters(BaseModel):
 
     @classmethod
     def built_in(cls) -> bool:
-        """Whether the class is part of this package, rather than a user's own."""
-        return cls.__module__.startswith("learngames.")
+        """Whether the class's file is part of this package, rather than a user's own."""
+        return in_library(getattr(sys.modules.get(cls.__module__), "__file__", None) or "")
 
     def replace(self, **changes: Any) -> Self:
-        """A validated copy with some parameters changed."""
+        """A validated copy with some parameters changed, as `copy.replace` gives it too."""
         return type(self)(**self.settings() | changes)
 
+    @override
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         """`replace`. Pydantic's own would skip validation, and keep tables of the old values."""
         return self.replace(**update or {})
@@ -59,8 +62,8 @@ class Parameters(BaseModel):
         return {name: self.__dict__[name] for name in type(self).model_fields}
 
     def kernel_key(self) -> Hashable:
-        """Models of one form share a kernel: they differ only in floats other than zero."""
-        return type(self), *map(self._form_of, self.settings().values())
+        """Equal for models that can share a kernel: they differ only in the size of floats."""
+        return type(self), *map(self._key_of, self.settings().values())
 
     def symbolic(self, program: Program, dtype: np.dtype[Any], find: Callable[[Any], Any]) -> Self:
         """A copy for tracing, whose floats other than zero are parameters of the program.
@@ -77,9 +80,9 @@ class Parameters(BaseModel):
                 del copy.__dict__[name]  # or the first run's numbers would be compiled in for all
         return copy
 
-    def _form_of(self, value: Any) -> Hashable:
+    def _key_of(self, value: Any) -> Hashable:
         if isinstance(value, float):
-            return (value > 0) - (value < 0)
+            return float, (value > 0) - (value < 0)
         if self._is_data(value):
             return _shape(value)
         return value if isinstance(value, Hashable) else repr(value)
@@ -88,41 +91,46 @@ class Parameters(BaseModel):
         """Built-in models read arrays of floats outside kernels only; users' may not."""
         return self.built_in() and _floats(value)
 
+    @override
     def __setattr__(self, name: str, value: Any) -> None:
         raise InputError(
             f"{type(self).__name__} cannot set {name}: parameters are declared in the class body, "
             f"as `{name}: float = ...`, and changed with replace()"
         )
 
+    @override
     def __repr_args__(self) -> Iterator[tuple[str, Any]]:
         return ((name, value) for name, value in self.settings().items() if value is not None)
 
     # Pydantic's own versions would compare and pickle cached arrays too.
+    @override
     def __eq__(self, other: Any) -> bool:
         return type(other) is type(self) and self.settings() == other.settings()
 
+    @override
     def __hash__(self) -> int:
         return hash((type(self), *self.settings().values()))
 
+    @override
     def __getstate__(self) -> dict[Any, Any]:
         return super().__getstate__() | {"__dict__": self.settings()}
 
 
-def compiled_once[Built](build: Callable[[], Built], form: Hashable, *models: Parameters) -> Built:
-    """What `build` makes of models of this form, kept for the next call.
+def compiled_once[Built](build: Callable[[], Built], key: Hashable, *models: Parameters) -> Built:
+    """What `build` makes of models with this key, kept for the next call.
 
     Users' own classes are traced anew each time, since their code or globals may have changed.
     """
     if not all(model.built_in() for model in models):
         return build()
-    place = _place_for(form)
+    place = _place_for(key)
     if not place:
         place.append(build())
     return place[0]
 
 
 @functools.lru_cache(maxsize=64)
-def _place_for(form: Hashable) -> list[Any]:
+def _place_for(key: Hashable) -> list[Any]:
     return []
 
 
@@ -132,7 +140,7 @@ def _import_all(package: str) -> None:
         importlib.import_module(f"{package}.{module.name}")
 
 
-def named_subclasses[Model: "Parameters"](base: type[Model]) -> dict[str, type[Model]]:
+def named_subclasses[Model: Parameters](base: type[Model]) -> dict[str, type[Model]]:
     """The subclasses that set a `name`: those in the files beside `base`, and users' own.
 
     A user's class never takes over a built-in's name.
@@ -146,6 +154,18 @@ def named_subclasses[Model: "Parameters"](base: type[Model]) -> dict[str, type[M
         if name is not None and not (name in found and found[name].built_in()):
             found[name] = subclass
     return dict(sorted(found.items()))
+
+
+def _by_name(model: type[Parameters], leading: tuple[Any, ...], values: dict[str, Any]) -> Any:
+    """The arguments by name. A field may be given by position if it is `Field(kw_only=False)`."""
+    names = [name for name, field in model.model_fields.items() if field.kw_only is False]
+    if len(leading) > len(names):
+        only = f"only {', '.join(names)} may" if names else "no parameter may"
+        raise InputError(f"{model.__name__}: {only} be given without a name")
+    given = dict(zip(names, leading, strict=False))
+    if twice := given.keys() & values:
+        raise InputError(f"{model.__name__}: {min(twice)} is given twice")
+    return given | values
 
 
 def _floats(value: Any) -> bool:

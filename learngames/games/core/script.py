@@ -11,7 +11,7 @@ from learngames.games.core import symmetry
 from learngames.games.core.kernel_code import TracedScript
 from learngames.games.core.moves import Choice, Match, Move, Pick, play_out
 from learngames.games.core.python_code import as_python
-from learngames.games.core.recording import MOVES, Plan, needed, positions, record
+from learngames.games.core.recording import MOVES, Plan, Recording, needed, positions, record
 from learngames.ops import Value
 from learngames.simd.shared import SharedArrays
 from learngames.user_code import blamed, mistake, vetted
@@ -29,11 +29,7 @@ class Script:
 
     def __init__(self, game: Any) -> None:
         self._game = game
-        if game.built_in():
-            with blamed(game, "play"):
-                self.recording = record(game)
-        else:
-            self.recording = vetted(game, "play", record, _ADVICE)[1]
+        self.recording = self._as_written = self._record()
         if positions(self.recording.plan.steps, "require") and self._check_ahead():
             self.recording = self.recording.without_checks()
 
@@ -50,6 +46,14 @@ class Script:
     ) -> TracedScript:
         """The same script on a program's lanes. `find` picks out each run's game."""
         return TracedScript(self.key, shared, lambda source: find(source).script.recording)
+
+    def refresh(self) -> None:
+        """Make a user's game forget all that it has worked out, if `play` has changed since: as
+        it does when a notebook gives a new value to a global name."""
+        game = self._game
+        if not game.built_in() and self._record() != self._as_written:
+            for name in vars(game).keys() - type(game).model_fields.keys():
+                del vars(game)[name]
 
     def report(self, faults: Value) -> None:
         """Raise the mistake that one of these numbers stands for, unless all are 0."""
@@ -80,6 +84,12 @@ class Script:
     def symmetric(self) -> bool:
         """Whether the game is `anonymous`, and the seats of a role have one payoff function."""
         return symmetry.is_symmetric(self.recording, self._game.seats)
+
+    def _record(self) -> Recording:
+        if not self._game.built_in():
+            return vetted(self._game, "play", record, _ADVICE)[1]
+        with blamed(self._game, "play"):
+            return record(self._game)
 
     def _check_ahead(self) -> bool:
         """Play all histories that could lead to a mistake, unless there are too many."""

@@ -34,10 +34,6 @@ def with_indexable_tables[Model: Parameters](game: Model) -> Model:
             vars(result)[name] = _Tuple(value) if type(value) is tuple else value
         elif isinstance(getattr(kind, name, None), table):
             del vars(result)[name]
-    for name in {name for base in kind.__mro__ for name in vars(base)} - {"degrees", "neighbours"}:
-        if name[0] != '_' and type(getattr(kind, name, None)).__qualname__ == "table" and name not in kind.model_fields:
-            if not isinstance(getattr(kind, name), table):  # until games use the marker above
-                vars(result)[name] = np.asarray(getattr(game, name)).view(_Array)
     vars(result)[_ORIGINAL] = game
     return result
 

@@ -1,0 +1,77 @@
+"""What `help` and a notebook show of a game or rule: every parameter, and none of pydantic."""
+
+import annotationlib
+import inspect
+import re
+from typing import TYPE_CHECKING, Any, override
+
+from pydantic import BaseModel
+
+if TYPE_CHECKING:
+    from pydantic._internal._model_construction import ModelMetaclass
+else:
+    ModelMetaclass = type(BaseModel)
+
+_HEADING = "Parameters\n----------\n"
+_SECTION = re.compile(r"^(?=\S.*\n-{3,}$)", re.MULTILINE)
+_ENTRY = re.compile(r"^(?=\S)", re.MULTILINE)
+
+
+class Documented(ModelMetaclass):
+    """Gives each class the signature and the descriptions of its inherited parameters too."""
+
+    def __init__(cls: Any, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        if cls.__doc__:
+            cls.__doc__ = _with_inherited_parameters(cls)
+
+    @property
+    def __signature__(cls: Any) -> inspect.Signature:
+        parameters = [
+            inspect.Parameter(
+                name,
+                inspect.Parameter.POSITIONAL_OR_KEYWORD
+                if field.kw_only is False
+                else inspect.Parameter.KEYWORD_ONLY,
+                default=inspect.Parameter.empty
+                if field.is_required()
+                else field.get_default(call_default_factory=True),
+            )
+            for name, field in cls.model_fields.items()
+        ]
+        own = annotationlib.get_annotations(cls, format=annotationlib.Format.STRING)
+        return inspect.Signature(sorted(parameters, key=lambda p: (p.kind, p.name not in own)))
+
+    @__signature__.setter
+    def __signature__(cls, pydantics: Any) -> None:
+        """Pydantic's own would come only with the first instance."""
+
+    @override
+    def __dir__(cls) -> list[str]:
+        # A finished game or rule shows what is its own; a base class shows its whole contract.
+        classes = [cls] if "name" in vars(cls) else cls.__mro__
+        names = {name for each in classes for name in vars(each) if not name.startswith("_")}
+        return sorted(names - set(dir(BaseModel)) | {"replace", "settings"})
+
+
+def _with_inherited_parameters(cls: Any) -> str:
+    entries: dict[str, str] = {}
+    for each in cls.__mro__:
+        for entry in _entries(vars(each).get("__doc__") or ""):
+            names = [name.strip() for name in re.split(r"[:\n]", entry)[0].split(",")]
+            if any(name in cls.model_fields and name not in entries for name in names):
+                entries |= {name: entry for name in names if name not in entries}
+    if not entries:
+        return cls.__doc__
+    summary, *sections = _sections(cls.__doc__)
+    listed = _HEADING + "\n".join(dict.fromkeys(entries.values()))
+    return "\n\n".join([summary, listed, *(s for s in sections if not s.startswith(_HEADING))])
+
+
+def _sections(docstring: str) -> list[str]:
+    return [section.strip() for section in _SECTION.split(inspect.cleandoc(docstring))]
+
+
+def _entries(docstring: str) -> list[str]:
+    listed = "".join(s.removeprefix(_HEADING) for s in _sections(docstring) if s.startswith(_HEADING))
+    return [entry.rstrip() for entry in _ENTRY.split(listed) if entry]
