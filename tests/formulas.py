@@ -1,6 +1,7 @@
 """Random formulas, each as a user would write it and as plain Python that says what it means.
 
-For a long search, set the environment variable LEARNGAMES_SEARCH to a factor such as 100.
+They are the same in every run. To search afresh, and for longer, set
+the environment variable LEARNGAMES_SEARCH to a factor such as 100.
 """
 
 import math
@@ -17,9 +18,10 @@ PYTHONS_ERRORS = (ZeroDivisionError, IndexError, ValueError, OverflowError)
 
 
 def examples(count):
+    factor = int(os.environ.get("LEARNGAMES_SEARCH", 1))
     return settings(
-        max_examples=count * int(os.environ.get("LEARNGAMES_SEARCH", 1)),
-        derandomize=True,
+        max_examples=count * factor,
+        derandomize=factor == 1,
         deadline=None,
         suppress_health_check=list(HealthCheck),
     )

@@ -2,8 +2,11 @@
 
 import numpy as np
 import pytest
+import scipy.special
 
+import learngames as lg
 from learngames import ops
+from learngames.agents.tracing.calls import trace_row
 from learngames.simd.compiler import Executable
 from learngames.simd.lanes import F32, F64
 from learngames.simd.program import Program
@@ -50,6 +53,9 @@ FORMULAS = {
     "reductions": lambda x: x / ops.total(x) - ops.largest(x) + ops.total(x > 0.5),
     "extremes": lambda x: ops.maximum(x, 0.4) * ops.minimum(0.7, x),
     "softmax": lambda x: ops.softmax(x, 3.0) + ops.log(ops.softmax(x, 3.0)),
+    "mixture": lambda x: 0.9 * ops.softmax(x / 0.5) + 0.1,
+    "negative bases": lambda x: (x - 0.5) ** (np.floor(x.max()) + 3) + (-2) ** np.floor(4 * x),
+    "remainders": lambda x: (x - 0.5) // 0.2 + (x - 0.5) % -0.3 + 2 % x,
     "numpy": lambda x: np.where(x > 0.5, np.exp(x), np.maximum(np.log(x), -1)),
 }
 
@@ -59,6 +65,43 @@ FORMULAS = {
 def test_a_formula_means_the_same_traced_and_on_arrays(formula, size):
     rows = np.random.default_rng(0).uniform(0.01, 1, (50, size))
     np.testing.assert_allclose(traced(formula, rows, F64), formula(rows), rtol=1e-12, atol=1e-13)
+
+
+@pytest.mark.parametrize("size", [3, 40])
+def test_softmax_gives_probabilities(size):
+    rows = np.random.default_rng(0).normal(size=(5, size)) + 1000
+    expected = scipy.special.softmax(2 * rows, axis=1)
+    np.testing.assert_allclose(traced(lambda x: 1 * ops.softmax(x, 2.0), rows, F64), expected)
+    np.testing.assert_allclose(ops.softmax(rows, 2.0), expected)
+
+
+def test_softmax_is_not_normalised_where_it_is_the_weight():
+    class Mine(lg.SoftmaxQ):
+        def weight(self, values, period):
+            return ops.softmax(values)
+
+    program = Program(width=1)
+    with program.task(0):
+        values = Table(program, "values", F64, 1, 3)
+        values.store(0, trace_row(Mine(), "weight", values.fetch(0), 1.0))
+    assert "fdiv" not in program.text()
+
+
+def test_a_rule_may_branch_on_the_sign_of_a_parameter():
+    class Mine(lg.Rule):
+        bonus: float = 0.0
+
+        def weight(self, values, period):
+            return 1.0
+
+        def update(self, values, outcome):
+            return 0.0 if self.bonus == 0 else 1.0 if self.bonus > 0 else -1.0
+
+    for bonus in (-0.5, 0.0, 2.0):
+        agent = lg.Agent(Mine(bonus=bonus), lg.Player("me", 1, 1, payoffs=(0, 1)))
+        agent.act(0)
+        agent.learn(1)
+        assert agent.values[0, 0] == np.sign(bonus)
 
 
 def test_the_callers_subnormals_survive():
