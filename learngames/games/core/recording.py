@@ -22,6 +22,7 @@ from learngames.simd.traced import Value
 from learngames.user_code import mistake
 
 MOVES = ("choice", "chance", "pick")
+INPUTS = (*MOVES, "member", "state")
 MAX_MOVES = 10_000
 
 
@@ -36,6 +37,7 @@ class Step(NamedTuple):
     dtype: np.dtype[Any]
     detail: Any
     finite: bool
+    cases: int = 0  # how many values one of the `INPUTS` can take
 
 
 class Plan(NamedTuple):
@@ -242,7 +244,8 @@ class _Recorder:
                 whole_type(node.bounds) if node.kind is int else F64 if node.kind is float else BOOL
             )
             operands = tuple([order[operand] for operand in node.operands])
-            steps.append(Step(node.name, operands, dtype, detail, node.bounds[0] != -math.inf))
+            cases = node.bounds[1] + 1 if node.name in INPUTS else 0
+            steps.append(Step(node.name, operands, dtype, detail, node.bounds[0] != -math.inf, cases))
         *payoffs, state = (order[node] for node in results)
         arrays = [_standard(graph.tables[key][0]) for key in tables]
         plan = Plan(tuple(steps), tuple(payoffs), state)

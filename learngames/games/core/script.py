@@ -12,6 +12,7 @@ from learngames.games.core.kernel_code import TracedScript
 from learngames.games.core.moves import Choice, Match, Move, Pick, play_out
 from learngames.games.core.python_code import as_python
 from learngames.games.core.recording import MOVES, Plan, Recording, needed, positions, record
+from learngames.games.core.tabulation import tabulated
 from learngames.ops import Value
 from learngames.simd.shared import SharedArrays
 from learngames.user_code import blamed, mistake, vetted
@@ -45,7 +46,7 @@ class Script:
         self, shared: SharedArrays, find: Callable[[Any], Any], copy: Any = None
     ) -> TracedScript:
         """The same script on a program's lanes. `find` picks out each run's game."""
-        return TracedScript(self.key, shared, lambda source: find(source).script.recording)
+        return TracedScript(self._for_kernels.plan, shared, lambda s: find(s).script._for_kernels)
 
     def refresh(self) -> None:
         """Make a user's game forget all that it has worked out, if `play` has changed since: as
@@ -85,6 +86,10 @@ class Script:
         """Whether the game is `anonymous`, and the seats of a role have one payoff function."""
         return symmetry.is_symmetric(self.recording, self._game.seats)
 
+    @cached_property
+    def _for_kernels(self) -> Recording:
+        return tabulated(self.recording)
+
     def _record(self) -> Recording:
         if not self._game.built_in():
             return vetted(self._game, "play", record, _ADVICE)[1]
@@ -93,10 +98,10 @@ class Script:
 
     def _check_ahead(self) -> bool:
         """Play all histories that could lead to a mistake, unless there are too many."""
-        steps, bounds = self.key.steps, self.recording.bounds
+        steps = self.key.steps
         relevant = set(needed(steps, positions(steps, "require")))
-        unknown = [n for n in positions(steps, "state", *MOVES) if n in relevant and bounds[n][1]]
-        sizes = [bounds[n][1] + 1 for n in unknown]
+        unknown = [n for n in positions(steps, "state", *MOVES) if n in relevant and steps[n].cases > 1]
+        sizes = [steps[n].cases for n in unknown]
         if math.prod(sizes) > _HISTORIES_CHECKED_AHEAD or relevant & {*positions(steps, "member")}:
             return False
         grids = dict(zip(unknown, np.indices(sizes, sparse=True), strict=True))

@@ -61,7 +61,7 @@ def _at_once(recording: Recording, seats: int) -> bool:
 def _payoffs(recording: Recording, swap: Mapping[int, int]) -> list[int]:
     hashes: list[int] = []
     terms: dict[tuple[str, int], frozenset[int]] = {}
-    for position, (name, operands, _, detail, _) in enumerate(recording.plan.steps):
+    for position, (name, operands, _, detail, *_) in enumerate(recording.plan.steps):
         given = [hashes[operand] for operand in operands]
         number = recording.floats[detail] if name == "float" else detail
         if name in ("add", "sub", "mul"):

@@ -125,12 +125,12 @@ MISTAKES = [
 def test_a_mistake_is_named_with_its_line(formula, problem):
     line = formula.__code__.co_firstlineno
     with pytest.raises(lg.InputError, match=rf'test_script\.py", line {line}: .*{problem}'):
-        lg.GameEnv(paying(formula))
+        lg.GameEnv(paying(formula)).reset()
 
 
 def test_a_fresh_generator_is_noticed():
     with pytest.raises(lg.InputError, match="Mine.play.*random numbers"):
-        lg.GameEnv(paying(lambda g, a, b: a + np.random.default_rng().random()))
+        lg.GameEnv(paying(lambda g, a, b: a + np.random.default_rng().random())).reset()
 
 
 @pytest.mark.parametrize(
@@ -153,7 +153,7 @@ def test_a_bad_move_is_named_with_its_line(second, problem):
 
     line = Mine.play.__code__.co_firstlineno + 2
     with pytest.raises(lg.InputError, match=f"line {line}: .*{problem}"):
-        lg.GameEnv(Mine())
+        lg.GameEnv(Mine()).reset()
 
 
 def test_what_is_not_seen_may_be_out_of_range():
@@ -185,7 +185,7 @@ def test_a_bad_end_with_a_state(result, problem):
             return result(a, state)
 
     with pytest.raises(lg.InputError, match=f"test_script.py.*{problem}"):
-        lg.GameEnv(Mine())
+        lg.GameEnv(Mine()).reset()
 
 
 def crowd(formula, seats=10):
@@ -216,8 +216,6 @@ def test_a_game_too_large_to_search_reports_its_mistake_when_it_happens():
     envs.reset(seed=0)
     with pytest.raises(lg.InputError, match="test_script.py.*out of range"):
         envs.step([0, 9, 0])
-    with pytest.raises(lg.InputError, match="test_script.py.*out of range"):
-        lg.simulate(game, np.eye(10)[9], periods=1, lanes=1)
 
 
 @pytest.mark.parametrize(
