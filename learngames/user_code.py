@@ -70,7 +70,7 @@ def vetted[Model: Parameters, Trace](
     Returns the trace, and the model to trace with: a copy with `logical` numbers if the method
     needs those. `advice` says how to do without random numbers.
     """
-    generators = _generators(model, method)
+    before = _states(generators := _generators(model, method))
     with blamed(model, method), _WARNING_FILTERS, warnings.catch_warnings():
         warnings.filterwarnings("error", _INVERSION, DeprecationWarning)
         try:
@@ -81,8 +81,8 @@ def vetted[Model: Parameters, Trace](
             first = trace(model)
         # Other threads draw from the same generators, so blame only what happens every time.
         for _ in range(_REPEATS):
-            before, same = _states(generators), trace(model) == first
-            if not same or before == _states(generators):
+            same, earlier, before = trace(model) == first, before, _states(generators)
+            if not same or before == earlier:
                 break
         else:
             same = False

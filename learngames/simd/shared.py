@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from learngames.simd.lanes import F32, F64, I32, I64, Lanes, Value, select
 from learngames.simd.program import Program
-from learngames.simd.transfer import gather
+from learngames.simd.transfer import gather, load_across
 
 START = "shared start"
-_FEW_ENTRIES = 9  # choosing among so many is faster than loading one for each lane
-_SMALL_TABLE = 81
+_FEW = 9  # choosing among so many is faster than loading one for each lane
+_SMALL_TABLE = 16  # larger ones, held by each run, would crowd the first-level cache
 
 type Read = Callable[[Any], NDArray[Any]]
 
@@ -32,12 +32,13 @@ class SharedArrays:
         self._half_empty: dict[Hashable, int] = {}
         self._size = 0
 
-    def lookup(self, read: Read, as_parameters: bool = False) -> Lookup:
+    def lookup(self, read: Read, of_play: bool = False) -> Lookup:
         """A stand-in for the array that `read` finds in a cell. It takes room only if used.
 
-        `as_parameters` lets a small one be held by each run, for `Layout.fill` to set.
+        A table `of_play` may be laid out for speed: if it is small, each run holds a copy, which
+        `Layout.fill` sets.
         """
-        return Lookup(self, read, as_parameters)
+        return Lookup(self, read, of_play)
 
     def place(self, read: Read, dtype: np.dtype[Any], index: Hashable) -> tuple[int, int]:
         """Make room for an array. Returns its first word, and which half of each word is its own."""
@@ -65,9 +66,10 @@ class SharedArrays:
 class Lookup:
     """An array that traced code can index, within its shape."""
 
-    def __init__(self, shared: SharedArrays, read: Read, as_parameters: bool) -> None:
-        self._shared, self._read, self._as_parameters = shared, read, as_parameters
+    def __init__(self, shared: SharedArrays, read: Read, of_play: bool) -> None:
+        self._shared, self._read, self._of_play = shared, read, of_play
         self._places: dict[np.dtype[Any], tuple[int, int]] = {}
+        self._turned: dict[int, int] = {}
         self._parameters: dict[Hashable, Lanes] = {}
 
     @property
@@ -83,11 +85,15 @@ class Lookup:
 
     def entry(self, indices: Sequence[Value], dtype: np.dtype[Any]) -> Lanes:
         """The entry at an index for each axis, in a type of 4 or 8 bytes."""
-        pairs = zip(indices, self.shape, strict=True)
-        candidates = math.prod(length for index, length in pairs if isinstance(index, Lanes))
-        few = candidates <= _FEW_ENTRIES and self._like.size <= _SMALL_TABLE
-        chooses = few and self._as_parameters and self._shared.program.width > 1
-        entry = (self._choose if chooses else self._load)(tuple(indices), dtype)
+        indices, wide = tuple(indices), self._shared.program.width > 1
+        fixed = [axis for axis, index in enumerate(indices) if not isinstance(index, Lanes)]
+        candidates = self._like.size // math.prod(self.shape[axis] for axis in fixed)
+        if wide and self._of_play and candidates <= _FEW and self._like.size <= _SMALL_TABLE:
+            entry = self._choose(indices, dtype)
+        elif wide and self._of_play and len(fixed) == 1 and dtype == F64:
+            return self._load_with_neighbour(indices, *fixed)
+        else:
+            entry = self._load(indices, dtype)
         if dtype == F64:
             entry.narrowed = partial(self.entry, indices, F32)
         return entry
@@ -110,26 +116,46 @@ class Lookup:
         return self._parameters[indices, dtype]
 
     def _load(self, indices: tuple[Value, ...], dtype: np.dtype[Any]) -> Lanes:
-        program, index, offset = self._shared.program, self._shared.start, 0
-        for axis, position in enumerate(indices):
-            stride = math.prod(self.shape[axis + 1 :])
-            if isinstance(position, Lanes):
-                index = index + position.astype(I32) * stride
-            else:
-                offset += range(self.shape[axis])[position] * stride
-        program.settle(index)
+        index, offset = self._locate(indices, self.shape)
         if dtype not in self._places:
             self._places[dtype] = self._shared.place(self._read, dtype, (index.ref, offset))
         first, half = self._places[dtype]
-        words = program.once_a_stage(
-            ("words", index.ref, first + offset),
-            lambda: gather(
-                program, I64, program.address(8 * (first + offset), "%shared"), index, 0
-            ),
-        )
+        words = self._fetch(gather, I64, index, first + offset)
         if dtype.itemsize == 4:
             words = (words >> 32 if half else words).astype(I32)
         return words.view(dtype)
+
+    def _load_with_neighbour(self, indices: tuple[Value, ...], axis: int) -> Lanes:
+        """For a loop along one axis, as over forgone payoffs: from a copy with that axis last."""
+
+        def read(cell: Any) -> NDArray[Any]:
+            return np.append(np.moveaxis(self._read(cell), axis, -1), 0)
+
+        order = sorted(range(len(indices)), key=lambda each: each == axis)
+        index, offset = self._locate([indices[n] for n in order], [self.shape[n] for n in order])
+        if axis not in self._turned:
+            self._turned[axis] = self._shared.place(read, F64, None)[0]
+        pair = self._fetch(load_across, F64, index, self._turned[axis] + offset - offset % 2)
+        return pair[offset % 2]
+
+    def _locate(self, indices: Sequence[Value], shape: Sequence[int]) -> tuple[Lanes, int]:
+        """An entry's distance from its array's first word: a traced part and a fixed one."""
+        index, offset = self._shared.start, 0
+        for axis, position in enumerate(indices):
+            stride = math.prod(shape[axis + 1 :])
+            if isinstance(position, Lanes):
+                index = index + position.astype(I32) * stride
+            else:
+                offset += range(shape[axis])[position] * stride
+        self._shared.program.settle(index)
+        return index, offset
+
+    def _fetch(self, load: Callable[..., Any], dtype: np.dtype[Any], index: Lanes, word: int) -> Any:
+        program = self._shared.program
+        return program.once_a_stage(
+            (load, index.ref, word),
+            lambda: load(program, dtype, program.address(8 * word, "%shared"), index, 0),
+        )
 
     @cached_property
     def _like(self) -> NDArray[Any]:

@@ -40,7 +40,7 @@ class TracedScript:
             for number in (plan.steps[n].detail for n in positions(plan.steps, "float"))
         }
         self._tables = {
-            number: shared.lookup(partial(_datum, find, "tables", number), as_parameters=True)
+            number: shared.lookup(partial(_datum, find, "tables", number), of_play=True)
             for number, _ in (plan.steps[n].detail for n in positions(plan.steps, "lookup"))
         }
 

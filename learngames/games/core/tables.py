@@ -119,6 +119,8 @@ def _place(index: Symbol, size: int) -> Symbol:
     """An index as Python means it, counted from the start."""
     if index.node.kind is float:
         raise TypeError("an index should be a whole number: use // in place of /, or round()")
+    if index.node.kind is int and 0 <= index.node.bounds[0] <= index.node.bounds[1] < size:
+        return index
     problem = f"an index is out of range for an axis of length {size}"
     index = (+index).confined(-size, size - 1, problem)
     return where(index < 0, index + size, index, (0, size - 1))
