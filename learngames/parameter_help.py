@@ -73,5 +73,7 @@ def _sections(docstring: str) -> list[str]:
 
 
 def _entries(docstring: str) -> list[str]:
-    listed = "".join(s.removeprefix(_HEADING) for s in _sections(docstring) if s.startswith(_HEADING))
+    listed = "".join(
+        s.removeprefix(_HEADING) for s in _sections(docstring) if s.startswith(_HEADING)
+    )
     return [entry.rstrip() for entry in _ENTRY.split(listed) if entry]

@@ -40,7 +40,11 @@ def same(*texts):
 # Operand 0 always varies; the others may be constants or parameters.
 OPERATIONS = {
     "bool": [
-        *[(kinds, f"{{0}} {sign} {{1}}") for sign in ("<", "<=", "==", "!=") for kinds in ("ii", "ff")],
+        *[
+            (kinds, f"{{0}} {sign} {{1}}")
+            for sign in ("<", "<=", "==", "!=")
+            for kinds in ("ii", "ff")
+        ],
         ("ii", "{1} < {0}"),
         ("ff", "{1} <= {0}"),
         ("b", "~{0}", "not {0}"),
@@ -53,8 +57,18 @@ OPERATIONS = {
         *[("ii", f"{{0}} {sign} {{1}}") for sign in "+-*"],
         *[("ii", f"{{1}} {sign} {{0}}") for sign in "-*"],
         *[("ii", f"(0 + {{0}}) {sign} {{1}}") for sign in "&|^"],
-        *[("i", f"{{0}} {rest}") for rest in ("// 2", "// -3", "% 3", "% -2", "** 2", "** 3", ">> 1")],
-        *[("ii", f"where({{0}} != 0, {{1}} {sign} {{0}}, 7)", f"{{1}} {sign} {{0}} if {{0}} else 7") for sign in ("//", "%")],
+        *[
+            ("i", f"{{0}} {rest}")
+            for rest in ("// 2", "// -3", "% 3", "% -2", "** 2", "** 3", ">> 1")
+        ],
+        *[
+            (
+                "ii",
+                f"where({{0}} != 0, {{1}} {sign} {{0}}, 7)",
+                f"{{1}} {sign} {{0}} if {{0}} else 7",
+            )
+            for sign in ("//", "%")
+        ],
         ("ii", "{0} // {1}"),
         ("i", "-{0}"),
         ("i", "~(1 * {0})"),
@@ -70,7 +84,14 @@ OPERATIONS = {
     "float": [
         *[("ff", f"{{0}} {sign} {{1}}") for sign in "+-*"],
         *[("f", f"{{0}} {rest}") for rest in ("/ 3", "// 0.75", "% 1.25", "% -0.5", "// 1", "* 0")],
-        *[("ff", f"where({{0}} != 0, {{1}} {sign} {{0}}, 0.5)", f"{{1}} {sign} {{0}} if {{0}} else 0.5") for sign in ("/", "//", "%")],
+        *[
+            (
+                "ff",
+                f"where({{0}} != 0, {{1}} {sign} {{0}}, 0.5)",
+                f"{{1}} {sign} {{0}} if {{0}} else 0.5",
+            )
+            for sign in ("/", "//", "%")
+        ],
         ("i", "{0} / 4", "float({0}) / 4"),
         ("if", "{0} * {1}"),
         ("bf", "{0} * {1}"),

@@ -10,7 +10,12 @@ from pydantic import Field
 import learngames as lg
 from learngames.parameters import named_subclasses
 
-BUILT_IN = [kind for base in (lg.Game, lg.Rule) for kind in named_subclasses(base).values() if kind.built_in()]
+BUILT_IN = [
+    kind
+    for base in (lg.Game, lg.Rule)
+    for kind in named_subclasses(base).values()
+    if kind.built_in()
+]
 
 
 @pytest.mark.parametrize("kind", BUILT_IN)
@@ -18,7 +23,9 @@ def test_help_shows_every_parameter_with_its_default_and_meaning(kind):
     signature = inspect.signature(kind).parameters
     assert signature.keys() == kind.model_fields.keys()
     section = kind.__doc__.partition("Parameters\n----------\n")[2].partition("\n\n")[0]
-    described = {name for line in section.splitlines() if line[0] != " " for name in line.split(", ")}
+    described = {
+        name for line in section.splitlines() if line[0] != " " for name in line.split(", ")
+    }
     assert described == signature.keys()
     assert "pydantic_" not in pydoc.render_doc(kind)
 

@@ -150,7 +150,9 @@ class Lookup:
         self._shared.program.settle(index)
         return index, offset
 
-    def _fetch(self, load: Callable[..., Any], dtype: np.dtype[Any], index: Lanes, word: int) -> Any:
+    def _fetch(
+        self, load: Callable[..., Any], dtype: np.dtype[Any], index: Lanes, word: int
+    ) -> Any:
         program = self._shared.program
         return program.once_a_stage(
             (load, index.ref, word),

@@ -245,7 +245,9 @@ class _Recorder:
             )
             operands = tuple([order[operand] for operand in node.operands])
             cases = node.bounds[1] + 1 if node.name in INPUTS else 0
-            steps.append(Step(node.name, operands, dtype, detail, node.bounds[0] != -math.inf, cases))
+            steps.append(
+                Step(node.name, operands, dtype, detail, node.bounds[0] != -math.inf, cases)
+            )
         *payoffs, state = (order[node] for node in results)
         arrays = [_standard(graph.tables[key][0]) for key in tables]
         plan = Plan(tuple(steps), tuple(payoffs), state)

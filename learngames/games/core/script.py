@@ -100,7 +100,9 @@ class Script:
         """Play all histories that could lead to a mistake, unless there are too many."""
         steps = self.key.steps
         relevant = set(needed(steps, positions(steps, "require")))
-        unknown = [n for n in positions(steps, "state", *MOVES) if n in relevant and steps[n].cases > 1]
+        unknown = [
+            n for n in positions(steps, "state", *MOVES) if n in relevant and steps[n].cases > 1
+        ]
         sizes = [steps[n].cases for n in unknown]
         if math.prod(sizes) > _HISTORIES_CHECKED_AHEAD or relevant & {*positions(steps, "member")}:
             return False

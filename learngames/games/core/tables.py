@@ -48,7 +48,7 @@ class _Array(np.ndarray[Any, Any]):
     @override
     def __getitem__(self, indices: Any) -> Any:
         if _is_symbolic(indices):
-            return _Part(self.view(np.ndarray), ())[indices]
+            return TablePart(self.view(np.ndarray), ())[indices]
         indices = indices if type(indices) is tuple else (indices,)
         return _number(super().__getitem__(tuple(+i if type(i) is bool else i for i in indices)))
 
@@ -65,12 +65,12 @@ class _Tuple(tuple[Any, ...]):
     @override
     def __getitem__(self, index: Any) -> Any:
         if _is_symbolic(index):
-            return _Part(np.array(self), ())[index]
+            return TablePart(np.array(self), ())[index]
         entry = super().__getitem__(index)
         return _Tuple(entry) if type(entry) is tuple else entry
 
 
-class _Part:
+class TablePart:
     """What is left of an array when its first axes have been indexed by symbols."""
 
     def __init__(self, array: NDArray[Any], indices: tuple[Value, ...]) -> None:
@@ -86,7 +86,11 @@ class _Part:
         array, indices = self._array, self._indices + (more if type(more) is tuple else (more,))
         if len(indices) > array.ndim:
             raise IndexError(f"a table of shape {array.shape} cannot take {len(indices)} indices")
-        return _Part(array, indices) if len(indices) < array.ndim else _entry(array, indices)
+        if sliced := [axis for axis, index in enumerate(indices) if isinstance(index, slice)]:
+            array = array[*(i if isinstance(i, slice) else slice(None) for i in indices)]
+            array = np.moveaxis(array, sliced, range(len(indices) - len(sliced), len(indices)))
+            indices = tuple(index for index in indices if not isinstance(index, slice))
+        return TablePart(array, indices) if len(indices) < array.ndim else _entry(array, indices)
 
 
 def _entry(array: NDArray[Any], indices: tuple[Value, ...]) -> Symbol:

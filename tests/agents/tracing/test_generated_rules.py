@@ -13,8 +13,14 @@ import learngames as lg
 
 VARIABLES = {
     "bool": same("played", "(values > 0)", "(payoff < 1)"),
-    "int": [*same("(played - (values < 1))", "(3 * played - 1)"), Formula("where(values > payoff, 4, -3)", "(4 if values > payoff else -3)")],
-    "float": [*same("values", "payoff", "period"), Formula("(values / values.max())", "(values / 2.3)")],
+    "int": [
+        *same("(played - (values < 1))", "(3 * played - 1)"),
+        Formula("where(values > payoff, 4, -3)", "(4 if values > payoff else -3)"),
+    ],
+    "float": [
+        *same("values", "payoff", "period"),
+        Formula("(values / values.max())", "(values / 2.3)"),
+    ],
 }
 FIRST, PAYOFFS = [-1.5, 0.0, 0.5, 2.3], [1.5, 0.0, -2.0, 0.25]
 GAME = lg.MatrixGame([[payoff] for payoff in PAYOFFS], [[0]] * 4)
@@ -45,7 +51,10 @@ def prepared(formula):
     try:
         expected = [
             [
-                eval(formula.meant, names | {"values": value, "played": n == action, "payoff": payoff})
+                eval(
+                    formula.meant,
+                    names | {"values": value, "played": n == action, "payoff": payoff},
+                )
                 for n, value in enumerate(FIRST)
             ]
             for action, payoff in enumerate(PAYOFFS)
@@ -79,7 +88,10 @@ def test_an_agent_learns_what_python_says(formula):
 @given(reals(VARIABLES), st.sampled_from([1, 16]))
 def test_both_engines_learn_what_python_says(formula, lanes):
     rule, expected = prepared(formula)
-    agents, options = {"row": rule, "column": [1]}, {"runs": 16, "periods": 1, "log": [1], "workers": 1}
+    agents, options = (
+        {"row": rule, "column": [1]},
+        {"runs": 16, "periods": 1, "log": [1], "workers": 1},
+    )
     kernel = lg.simulate(GAME, agents, lanes=lanes, **options)
     env = lg.simulate(GAME, agents, engine="env", **options)
     np.testing.assert_array_equal(kernel.values["row"], env.values["row"])

@@ -7,7 +7,17 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pytest
-from formulas import NAMES, OPERATIONS, PARAMETERS, PYTHONS_ERRORS, Formula, examples, formulas, reals, same
+from formulas import (
+    NAMES,
+    OPERATIONS,
+    PARAMETERS,
+    PYTHONS_ERRORS,
+    Formula,
+    examples,
+    formulas,
+    reals,
+    same,
+)
 from hypothesis import assume, event, given, note
 from hypothesis import strategies as st
 
@@ -34,7 +44,11 @@ LOOKUPS = {
     ],
     "float": [
         ("ii", "self.floats[{0} % 3, {1} % -4]", "self.floats[{0} % 3][{1} % -4]"),
-        ("i", "where(abs({0}) < 3, self.floats[{0}, 1], 0.5)", "self.floats[{0}][1] if abs({0}) < 3 else 0.5"),
+        (
+            "i",
+            "where(abs({0}) < 3, self.floats[{0}, 1], 0.5)",
+            "self.floats[{0}][1] if abs({0}) < 3 else 0.5",
+        ),
     ],
 }
 WITH_TABLES = {kind: LOOKUPS[kind] * 2 + OPERATIONS[kind] for kind in OPERATIONS}
@@ -131,7 +145,9 @@ def plain_histories(moves, payoffs):
 
     def value(formula, history):
         answers = {f"m{number}": answer for number, answer in enumerate(history.answers)}
-        return eval(formula.meant, {"math": math, "self": SimpleNamespace(**PARAMETERS, **TABLES)} | answers)
+        return eval(
+            formula.meant, {"math": math, "self": SimpleNamespace(**PARAMETERS, **TABLES)} | answers
+        )
 
     def following(history, move):
         answers, chance, choices, _ = history
@@ -160,7 +176,9 @@ def prepared(description):
     try:
         game.script  # noqa: B018
     except lg.InputError as error:
-        assume(not any(limit in str(error) for limit in ("64 bits", "too large to round", "never 0")))
+        assume(
+            not any(limit in str(error) for limit in ("64 bits", "too large to round", "never 0"))
+        )
         assert histories is None, error
         assert "generated.py" in str(error)
         event("a mistake")
@@ -245,5 +263,7 @@ def test_metrics_engines_and_environments_play_pythons_game(description):
 
     others = {role: table for role, table in policies.items() if role != "p0"}
     envs, actions = lg.gym_vector_env(game, "p0", others, 24), np.arange(24) % ACTIONS
-    for seen, action, payoff in zip(envs.reset(seed=0)[0], actions, envs.step(actions)[1], strict=True):
+    for seen, action, payoff in zip(
+        envs.reset(seed=0)[0], actions, envs.step(actions)[1], strict=True
+    ):
         assert is_possible(histories, [(0, seen, action)] * int(seen < OBSERVATIONS), {0: payoff})

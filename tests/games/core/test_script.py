@@ -61,6 +61,10 @@ MEANINGS = {
     "a guarded parameter": (lambda g, a, b: where(a > 2, 1 / g.zero, b), lambda a, b: b),
     "a tuple": (lambda g, a, b: g.costs[a - b], lambda a, b: (0.5, 1.5, 4)[a - b]),
     "a table's last axis": (lambda g, a, b: sum(g.pairs[a, b]), lambda a, b: 12 * a + 4 * b + 1),
+    "slices": (
+        lambda g, a, b: g.pairs[1:, a][1][1] - sum(g.pairs[:, b, 0]),
+        lambda a, b: 2 * a - 6 * b - 5,
+    ),
     "a derived table": (
         lambda g, a, b: (g.pairs.T / g.pairs.max())[1][a][b],
         lambda a, b: (6 * b + 2 * a + 1) / 17,
@@ -78,7 +82,10 @@ MEANINGS = {
         lambda g, a, b: 3.0**a + 2 ** (20 * b) + a**0.5,
         lambda a, b: 3.0**a + 2 ** (20 * b) + math.sqrt(a),
     ),
-    "lists": (lambda g, a, b: largest([a, b, 1]) * total([a, b]), lambda a, b: max(a, b, 1) * (a + b)),
+    "lists": (
+        lambda g, a, b: largest([a, b, 1]) * total([a, b]),
+        lambda a, b: max(a, b, 1) * (a + b),
+    ),
     "numpy": (
         lambda g, a, b: np.sign(a - b) * np.floor(np.float32(2.5) * a) + np.int8(100) * 1 * b,
         lambda a, b: ((a > b) - (a < b)) * math.floor(2.5 * a) + 100 * b,
@@ -201,7 +208,9 @@ def crowd(formula, seats=10):
 
 
 def test_a_game_too_large_to_search_reports_its_mistake_when_it_happens():
-    game = crowd(lambda g, x, seat: g.prizes[sum(x) + (x[0] > x[1] + 8) * x[2] // 10 ** x[3]] if seat else 0)
+    game = crowd(
+        lambda g, x, seat: g.prizes[sum(x) + (x[0] > x[1] + 8) * x[2] // 10 ** x[3]] if seat else 0
+    )
     env = lg.GameEnv(game)
     env.reset(seed=0)
     for action in [8] * 10:
@@ -231,7 +240,11 @@ def test_a_game_too_large_to_search_reports_its_mistake_when_it_happens():
         (lambda g, x, k: sum(x[:k]), False, False),
         (lambda g, x, k: x[0] + x[1] + 1.0000001 * x[2] + x[3], False, False),
         (lambda g, x, k: largest(x[:2]) + largest(x[2:]), False, False),
-        (lambda g, x, k: g.prizes[x[0]] + g.prizes[::-1][x[1]] + g.prizes[x[2]] + g.prizes[x[3]], False, False),
+        (
+            lambda g, x, k: g.prizes[x[0]] + g.prizes[::-1][x[1]] + g.prizes[x[2]] + g.prizes[x[3]],
+            False,
+            False,
+        ),
     ],
 )
 def test_symmetry_is_proved_only_where_it_holds(formula, anonymous, symmetric):
@@ -255,7 +268,11 @@ def test_the_key_holds_the_types_and_shapes_of_tables_but_no_floats():
     class Mine(Pair):
         @lg.table
         def prizes(self):
-            return np.arange(3 + self.flag) if self.power == 2 else np.arange(3 + self.flag) / self.power
+            return (
+                np.arange(3 + self.flag)
+                if self.power == 2
+                else np.arange(3 + self.flag) / self.power
+            )
 
         def pay(self, a, b):
             return self.prizes[a] + self.power
