@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from learngames.simd import elementary, symbols
+from learngames.simd import elementary, symbol_powers, symbols
 from learngames.simd.among import among
 from learngames.simd.lanes import Lanes, as_lanes, intrinsic, select
 from learngames.simd.rows import Row, entrywise
@@ -72,21 +72,21 @@ def exp(x: Value) -> Value:
     if isinstance(x, Row):
         exponent = x if x.roughly is None else x.roughly
         return Row(x.program, x.size, entrywise(exp, exponent).at, logarithm=exponent)
-    return _real_function(x, elementary.exp, Symbol.exp, np.exp)
+    return _real_function(x, elementary.exp, symbol_powers.exp, np.exp)
 
 
 def log(x: Value) -> Value:
     """The natural logarithm. `log(exp(row))` is the row itself, however small its exponential."""
     if isinstance(x, Row):
         return entrywise(log, x) if x.ready().logarithm is None else x.logarithm
-    return _real_function(x, elementary.log, Symbol.log, np.log)
+    return _real_function(x, elementary.log, symbol_powers.log, np.log)
 
 
 def sqrt(x: Value) -> Value:
     """The square root."""
     if isinstance(x, Row):
         return entrywise(sqrt, x)
-    return _real_function(x, partial(intrinsic, "sqrt"), Symbol.sqrt, np.sqrt)
+    return _real_function(x, partial(intrinsic, "sqrt"), symbol_powers.sqrt, np.sqrt)
 
 
 def pow(base: Value, exponent: Value) -> Value:
@@ -94,7 +94,7 @@ def pow(base: Value, exponent: Value) -> Value:
     if not isinstance(base, Traced) and not isinstance(exponent, Traced):
         return base**exponent
     if pair := _as_symbols(base, exponent):
-        return pair[0].power(pair[1])
+        return symbol_powers.power(*pair)
     base, exponent = plain(base), plain(exponent)
     if isinstance(exponent, int | float) and abs(exponent) <= _LONGEST_PRODUCT and not exponent % 1:
         product = _product(base * type(exponent)(1), abs(int(exponent)))

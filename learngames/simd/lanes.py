@@ -209,8 +209,8 @@ def _binary(program: Emitter, name: str, left: Value, right: Value) -> Lanes:
         for mask, number in ((left, right), (right, left)):
             if isinstance(mask, Lanes) and mask.dtype == BOOL:
                 return select(mask, number, 0)
-    logical = name in COMPARISONS or name in _BITWISE
-    first, second = _unify(program, left, right, at_least=BOOL if logical else I32)
+    takes_truths = name in COMPARISONS or name in _BITWISE
+    first, second = _unify(program, left, right, at_least=BOOL if takes_truths else I32)
     if name in COMPARISONS:
         result = instruction(name, first, second)
         if not isinstance(right, Lanes) and right == 0 and left.sign is not None:
@@ -228,7 +228,9 @@ def _exactly(name: str, left: Lanes, right: Lanes, ours: Bounds, theirs: Bounds)
     """An operation on whole numbers, in a type that holds its result."""
     divides = name in ("floordiv", "mod")
     if divides and theirs[0] <= 0 <= theirs[1]:  # floats do not trap, and `where` can drop a NaN
-        return floor_divide(name, left.astype(F64), right.astype(F64)).astype(left.program.real)
+        if max(bounds.size(ours), bounds.size(theirs)) > 2**53:
+            raise OverflowError("so large a whole number needs a divisor that cannot be zero")
+        return floor_divide(name, left.astype(F64), right.astype(F64))
     if name.endswith("shift") and not 0 <= theirs[0] <= theirs[1] < 8 * left.dtype.itemsize:
         raise ValueError("this shift may be negative or too long: multiply by a power of 2")
     known = bounds.of(name, ours, theirs)

@@ -41,7 +41,7 @@ class SharedArrays:
         return Lookup(self, read, of_play)
 
     def place(self, read: Read, dtype: np.dtype[Any], index: Hashable) -> tuple[int, int]:
-        """Make room for an array. Returns its first word, and which half of each word is its own."""
+        """Make room for an array. Returns its first word, and which half of a word it has."""
         size = read(self.example).size
         if dtype.itemsize == 4 and (size, index) in self._half_empty:
             first, half = self._half_empty.pop((size, index)), 1

@@ -21,9 +21,7 @@ from learngames.simd.traced import COMPARISONS, OPERATORS, Traced, Value, operan
 
 type Kind = type[bool | int | float]
 
-_LONGEST_PRODUCT = 1024  # higher powers go through the logarithm
 _LARGEST_ROUNDED = 2.0**52
-_SLACK = 1e-12  # more than the relative error of an exponential or logarithm
 _NEUTRAL = {"add": 0, "sub": 0, "mul": 1}
 
 
@@ -43,7 +41,7 @@ class Graph:
     """Nodes in the order of their making. Floats and tables are kept apart, as data."""
 
     frame: FrameType | None = None  # of the function that runs the user's code
-    nodes: dict[Hashable, Node] = field(default_factory=dict)
+    nodes: dict[Any, Node] = field(default_factory=dict)
     floats: dict[str, float] = field(default_factory=dict)
     tables: dict[Hashable, tuple[NDArray[Any], Bounds]] = field(default_factory=dict)
     mistakes: dict[tuple[str, Place | None], int] = field(default_factory=dict)
@@ -176,7 +174,8 @@ class Symbol(Traced):
             return Symbol(self.graph, self.graph.constant(kind(node.bounds[0])), self.fault)
         if kind is int and bounds.size(node.bounds) > _LARGEST_ROUNDED and node.kind is float:
             x = self.confined(-_LARGEST_ROUNDED, _LARGEST_ROUNDED, "this is too large to round")
-        return apply("cast", kind, tuple(map(kind, x.node.bounds)), x)
+        low, high = x.node.bounds
+        return apply("cast", kind, (kind(low), kind(high)), x)
 
     def failing(self, condition: Value, problem: str, place: Place | None = None) -> Symbol:
         """The same number, with a mistake wherever the condition holds."""
@@ -201,33 +200,6 @@ class Symbol(Traced):
         if self.node.kind is not float:
             return +self
         return apply(name, float, tuple(getattr(np, name)(self.node.bounds)), self)
-
-    def exp(self) -> Symbol:
-        low, high = self.node.bounds
-        return apply("exp", float, _around(math.exp(min(low, 709)), high), self.cast(float))
-
-    def log(self) -> Symbol:
-        low, high = self.node.bounds
-        known = _widened(math.log(low), math.log(high)) if low > 1e-300 else UNBOUNDED
-        result = apply("log", float, known, self.cast(float))
-        return result if low >= 0 else result.failing(self < 0, "logarithm of a negative number")
-
-    def sqrt(self) -> Symbol:
-        x = self.cast(float).confined(0.0, None, "square root of a negative number")
-        return apply("sqrt", float, tuple(np.sqrt(np.abs(x.node.bounds))), x)
-
-    def power(self, exponent: Symbol) -> Symbol:
-        least, most = exponent.node.bounds
-        if exponent.node.name == "float" and least == 0.5:
-            return self.sqrt().with_fault_of(exponent)
-        if exponent.node.name == "float" and least.is_integer() and abs(least) <= _LONGEST_PRODUCT:
-            return self.cast(float).power(self.graph.symbol(int(least))).with_fault_of(exponent)
-        if exponent.node.kind is not float and least >= 0 and self.node.kind is not float:
-            return _product(+self, +exponent)
-        if exponent.node.kind is not float and max(-least, most) <= _LONGEST_PRODUCT:
-            product = _product(self.cast(float), abs(exponent))
-            return where(exponent < 0, 1 / product, product) if least < 0 else product
-        return _real_power(self.cast(float), exponent.cast(float))
 
     def with_fault_of(self, other: Symbol) -> Symbol:
         fault = _either(self.graph, self.fault, other.fault)
@@ -256,8 +228,8 @@ def where(
     )
     result = apply("where", first.node.kind, known, condition, first, second)
     if first.fault is not second.fault:
-        faults = (Symbol(graph, each.fault or graph.constant(0)) for each in (first, second))
-        chosen = where(Symbol(graph, condition.node), *faults)
+        ours, theirs = (Symbol(graph, each.fault or graph.constant(0)) for each in (first, second))
+        chosen = where(Symbol(graph, condition.node), ours, theirs)
         result.fault = _either(graph, condition.fault, chosen.node)
     return result
 
@@ -265,7 +237,7 @@ def where(
 def extreme(name: str, first: Symbol, second: Symbol) -> Symbol:
     """The "maximum" or the "minimum"."""
     first, second = _alike(first, second)
-    return apply(name, first.node.kind, _bounds_of(name, first, second), first, second)
+    return apply(name, first.node.kind, bounds_of(name, first, second), first, second)
 
 
 def _alike(first: Symbol, second: Symbol) -> tuple[Symbol, Symbol]:
@@ -282,7 +254,7 @@ def _either(graph: Graph, first: Node | None, second: Node | None) -> Node | Non
     )
 
 
-def _bounds_of(name: str, left: Symbol, right: Symbol) -> Bounds:
+def bounds_of(name: str, left: Symbol, right: Symbol) -> Bounds:
     if left.node.bounds is UNBOUNDED or right.node.bounds is UNBOUNDED:
         return UNBOUNDED
     return bounds.of(name, left.node.bounds, right.node.bounds)
@@ -322,73 +294,20 @@ def _compare(name: str, left: Symbol, right: Symbol) -> Symbol:
 
 
 def _arithmetic(name: str, left: Symbol, right: Symbol, kind: Kind) -> Symbol:
-    for mask, number in ((left, right), (right, left)):
-        if name == "mul" and mask.node.kind is bool and number.node.bounds is not UNBOUNDED:
-            return where(mask, number.cast(kind), kind(0)).with_fault_of(number)
-        if mask.node.name == "constant" and mask.node.detail == _NEUTRAL.get(name):
-            if name != "sub" or mask is right:
-                return number.cast(kind).with_fault_of(mask)
+    for one, other in ((left, right), (right, left)):
+        if name == "mul" and one.node.kind is bool and other.node.bounds is not UNBOUNDED:
+            return where(one, other.cast(kind), kind(0)).with_fault_of(other)
+        neutral = one.node.name == "constant" and one.node.detail == _NEUTRAL[name]
+        if neutral and (name != "sub" or one is right):
+            return other.cast(kind).with_fault_of(one)
     left, right = left.cast(kind), right.cast(kind)
-    return apply(name, kind, _bounds_of(name, left, right), left, right)
+    return apply(name, kind, bounds_of(name, left, right), left, right)
 
 
 def _divide(name: str, left: Symbol, right: Symbol, kind: Kind) -> Symbol:
     left, (low, high) = left.cast(kind), right.node.bounds
     if low <= 0 <= high:
         right = where(right == 0, 1, +right).failing(right == 0, "division by zero")
-    known = _bounds_of(name, left, right)
+    known = bounds_of(name, left, right)
     signed = kind is float or min(left.node.bounds[0], low) < 0
     return apply(name, kind, known, left, right.cast(kind), detail=signed and name != "truediv")
-
-
-def _product(base: Symbol, count: Symbol) -> Symbol:
-    """A power by repeated squaring, which is exact where the result can be."""
-    result, square = base.graph.symbol(base.node.kind(1)), base
-    most, limit = count.node.bounds[1], None
-    if base.node.kind is int:
-        size = max(1, bounds.size(base.node.bounds)) ** min(most, 64)
-        limit = (0 if base.node.bounds[0] >= 0 else -size), size
-    for bit in range(most.bit_length()):
-        square = _times(square, square, limit) if bit else square
-        factor = where(count & 2**bit, square, base.node.kind(1))
-        result = _times(result, factor, limit) if bit else factor
-    return result.with_fault_of(base).with_fault_of(count)
-
-
-def _times(left: Symbol, right: Symbol, limit: Bounds | None) -> Symbol:
-    if any(x.node.name in ("constant", "float") and x.node.bounds[0] == 1 for x in (left, right)):
-        return right if left.node.bounds == (1, 1) else left
-    low, high = known = _bounds_of("mul", left, right)
-    if left.node is right.node and known is not UNBOUNDED:
-        known = low, high = max(low, 0), high
-    if limit:
-        known = max(low, limit[0]), min(high, limit[1])
-    return apply("mul", left.node.kind, known, left, right)
-
-
-def _real_power(base: Symbol, exponent: Symbol) -> Symbol:
-    (low, high), (least, most) = base.node.bounds, exponent.node.bounds
-    known = UNBOUNDED
-    if low > 1e-300 or low == 0 and least > 0:
-        logs = math.log(max(low, 1e-308)), math.log(max(high, 1e-308))
-        smallest, largest = bounds.of("mul", logs, (least, most))
-        if math.isfinite(least):
-            known = _around(math.exp(min(smallest, 709)) if low else 0, largest)
-    result = apply("power", float, known, base, exponent)
-    if low < 0:
-        broken = (base < 0) & (exponent != exponent.rounded("floor"))
-        result = result.failing(broken, "a negative number to a power that is not whole")
-    if low <= 0 and least < 0:
-        result = result.failing((base == 0) & (exponent < 0), "division by zero")
-    return result
-
-
-def _around(low: float, logarithm: float) -> Bounds:
-    """Bounds of an exponential, from its least value and the logarithm of its largest."""
-    if logarithm > 709:
-        return UNBOUNDED
-    return _widened(low if low > 1e-300 else 0, max(math.exp(logarithm), 1e-300))
-
-
-def _widened(low: float, high: float) -> Bounds:
-    return low - abs(low) * _SLACK, high + abs(high) * _SLACK

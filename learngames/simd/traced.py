@@ -167,7 +167,8 @@ def _logically(function: Callable[..., Any], order: int = 1) -> Callable[..., An
     return method
 
 
-for _name, _function in (OPERATORS | {"pow": pow, "neg": operator.neg, "abs": abs}).items():
+for _name in (*OPERATORS, "pow", "neg", "abs"):
+    _function = getattr(operator, f"__{_name}__")
     setattr(_Logical, f"__{_name}__", _logically(_function))
     if hasattr(int, f"__r{_name}__"):
         setattr(_Logical, f"__r{_name}__", _logically(_function, order=-1))

@@ -81,7 +81,7 @@ class TracedScript:
         if name in OPERATORS and not any(isinstance(operand, Lanes) for operand in operands):
             return OPERATORS[name](*operands)
         if name == "cast":
-            return as_lanes(program, *operands, step.dtype)
+            return as_lanes(program, operands[0], step.dtype)
         if name == "where" and not isinstance(operands[0], Lanes):
             return where(*operands)
         condition = [operands.pop(0)] if name == "where" else []

@@ -78,7 +78,7 @@ class Script:
 
     @cached_property
     def anonymous(self) -> bool:
-        """Whether all move at once, and no payoff depends on which other seat of a role did what."""
+        """Whether all move at once, and it does not matter which other seat of a role did what."""
         return self.symmetric or symmetry.is_anonymous(self.recording, self._game.seats)
 
     @cached_property

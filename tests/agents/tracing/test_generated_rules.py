@@ -68,7 +68,9 @@ def prepared(formula):
     try:
         lg.Agent(Generated(), GAME.player("row"))
     except lg.InputError as error:
-        assume(not any(limit in str(error) for limit in ("64 bits", "needs whole numbers")))
+        assume(
+            not any(limit in str(error) for limit in ("64 bits", "so large", "needs whole numbers"))
+        )
         raise
     return Generated(), np.array(expected, float)
 

@@ -179,8 +179,8 @@ def prepared(description):
         assume(
             not any(limit in str(error) for limit in ("64 bits", "too large to round", "never 0"))
         )
-        assert histories is None, error
-        assert "generated.py" in str(error)
+        if histories is not None or "generated.py" not in str(error):
+            raise
         event("a mistake")
         return None
     assert histories is not None, "a mistake went unnoticed"
