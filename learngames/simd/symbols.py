@@ -297,7 +297,7 @@ def _arithmetic(name: str, left: Symbol, right: Symbol, kind: Kind) -> Symbol:
     for one, other in ((left, right), (right, left)):
         if name == "mul" and one.node.kind is bool and other.node.bounds is not UNBOUNDED:
             return where(one, other.cast(kind), kind(0)).with_fault_of(other)
-        neutral = one.node.name == "constant" and one.node.detail == _NEUTRAL[name]
+        neutral = one.node.name == "constant" and one.node.detail == _NEUTRAL.get(name)
         if neutral and (name != "sub" or one is right):
             return other.cast(kind).with_fault_of(one)
     left, right = left.cast(kind), right.cast(kind)

@@ -106,7 +106,7 @@ class Script:
         sizes = [steps[n].cases for n in unknown]
         if math.prod(sizes) > _HISTORIES_CHECKED_AHEAD or relevant & {*positions(steps, "member")}:
             return False
-        grids = dict(zip(unknown, np.indices(sizes, sparse=True), strict=True))
+        grids: dict[int, Value] = dict(zip(unknown, np.indices(sizes, sparse=True), strict=True))
         answers = (grids.get(n, 0) for n in positions(steps, *MOVES))
 
         def answer(move: Move) -> Value:

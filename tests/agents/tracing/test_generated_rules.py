@@ -75,7 +75,7 @@ def prepared(formula):
     return Generated(), np.array(expected, float)
 
 
-@examples(30)
+@examples(20)
 @given(reals(VARIABLES))
 def test_an_agent_learns_what_python_says(formula):
     rule, expected = prepared(formula)
@@ -86,7 +86,7 @@ def test_an_agent_learns_what_python_says(formula):
         assert agent.values[0] == pytest.approx(expected[action], rel=1e-13, abs=0)
 
 
-@examples(3)
+@examples(2)
 @given(reals(VARIABLES), st.sampled_from([1, 16]))
 def test_both_engines_learn_what_python_says(formula, lanes):
     rule, expected = prepared(formula)

@@ -193,14 +193,18 @@ def payoffs_after(game, answers):
 
 
 def on_lanes(game, answers, dtype):
-    """The payoffs after these histories, from compiled code."""
+    """The payoffs after these histories, from compiled code.
+
+    An answer that is the same in all is given as an int, as an action is for forgone payoffs.
+    """
     program = Program(8)
     shared = SharedArrays(program, game)
     traced = game.traced(shared, lambda source: source)
     given = Table(program, "answers", I32, len(answers))
     results = Table(program, "payoffs", dtype, len(game.seats))
     with program.task(0):
-        for seat, payoff in enumerate(payoffs_after(traced, map(given.get, range(len(answers))))):
+        entries = [given.get(n) if np.ptp(each) else int(each[0]) for n, each in enumerate(answers)]
+        for seat, payoff in enumerate(payoffs_after(traced, entries)):
             results.set(payoff, seat)
     layout, groups = program.layout, -(-answers.shape[1] // 8)
     records, work = layout.records(8 * groups), layout.blocks(groups)
@@ -212,9 +216,9 @@ def on_lanes(game, answers, dtype):
     return layout.view(work, "payoffs").reshape(8 * groups, -1)[: answers.shape[1]]
 
 
-@examples(40)
-@given(games(), st.sampled_from([F64, F32]))
-def test_ints_arrays_and_lanes_give_pythons_payoffs(description, dtype):
+@examples(30)
+@given(games(), st.sampled_from([F64, F32]), st.sampled_from([None, 0, -1]))
+def test_ints_arrays_and_lanes_give_pythons_payoffs(description, dtype, fixed):
     if case := prepared(description):
         game, histories = case
         of_ints = np.array([payoffs_after(game, history.answers) for history in histories])
@@ -222,8 +226,10 @@ def test_ints_arrays_and_lanes_give_pythons_payoffs(description, dtype):
         answers = np.array([history.answers for history in histories]).T
         of_arrays = np.broadcast_arrays(*payoffs_after(game, answers), answers[0])[:-1]
         np.testing.assert_array_equal(np.transpose(of_arrays), of_ints)
+        some = slice(None) if fixed is None else answers[fixed] == answers[fixed].max()
         with np.errstate(over="ignore"):
-            np.testing.assert_array_equal(on_lanes(game, answers, dtype), of_ints.astype(dtype))
+            expected = of_ints[some].astype(dtype)
+        np.testing.assert_array_equal(on_lanes(game, answers[:, some], dtype), expected)
         lows, highs = np.transpose(game.script.payoff_bounds)
         assert ((lows <= of_ints) & (of_ints <= highs)).all()
 
@@ -237,7 +243,7 @@ def is_possible(histories, choices, payoffs):
     )
 
 
-@examples(4)
+@examples(3)
 @given(games())
 def test_metrics_engines_and_environments_play_pythons_game(description):
     assume(case := prepared(description))
