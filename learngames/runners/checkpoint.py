@@ -29,7 +29,7 @@ def is_of_chance(name: str) -> bool:
 
 def is_shown(field: str) -> bool:
     """Whether a kernel's field can bear on the policies that are reported."""
-    hidden = field.startswith(("parameter ", "chance ")) or field.endswith(_HIDDEN)
+    hidden = field.startswith(("parameter ", "chance ", "(sums) ")) or field.endswith(_HIDDEN)
     return not hidden and field not in ("due", "settled", STEADY)
 
 

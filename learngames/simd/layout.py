@@ -54,7 +54,9 @@ class Layout:
         rows, columns = shape
         if by_lane:
             row_size = -(-columns * dtype.itemsize // 16) * 16
-            strides = ((rows * row_size // 16 | 1) * 16, row_size, dtype.itemsize)
+            # No row straddles cache lines needlessly, and the lanes fall into different cache sets.
+            unit = min(row_size & -row_size, _CACHE_LINE)
+            strides = ((rows * row_size // unit | 1) * unit, row_size, dtype.itemsize)
         else:
             entry_size = self.width * dtype.itemsize
             strides = (dtype.itemsize, max(columns, room) * entry_size, entry_size)

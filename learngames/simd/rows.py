@@ -5,7 +5,8 @@ import operator
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
+from itertools import batched
 from typing import Any, override
 
 import numpy as np
@@ -93,12 +94,26 @@ class Row(Traced):
         first = self.ready().at(0)
         if not isinstance(first, Lanes) or first.dtype.kind != "f":
             first = as_lanes(self.program, first, self.program.real)
+        if combine is not operator.add and self.size <= UNROLL_LIMIT:
+            entries = [first, *map(self.at, range(1, self.size))]
+            while len(entries) > 1:  # pair by pair, since a chain would keep the processor waiting
+                entries = [reduce(combine, pair) for pair in batched(entries, 2, strict=False)]
+            return entries[0]
         return self.program.fold(
             self.size - 1,
             lambda index, so_far: [combine(so_far, self.at(index + 1))],
             first,
             unroll=UNROLL_LIMIT - 1,
         )[0]
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class OneChanged(Row):
+    """A row that was `old` at one index, and is `new` there now."""
+
+    index: Lanes
+    old: Lanes
+    new: Lanes
 
 
 def entrywise(function: Callable[..., Value], *operands: Value) -> Row:

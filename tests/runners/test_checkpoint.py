@@ -19,6 +19,7 @@ MODELS = {
     "population": (TALK.replace(population=3), FORGETFUL),
     "graph": (TALK.replace(edges=RING), QUICK),
     "moves not reached": (lg.Centipede(), FORGETFUL),
+    "long rows": (lg.Ultimatum(laboratory=True), FORGETFUL.replace(experimentation=0.1)),
     "ties": (lg.Market(n_buyers=3), lg.PowerRPS()),
     "best reply": (TALK, {"sender": QUICK, "receiver": lg.BestResponse()}),
     "memory": (DILEMMA.replace(memory=1), FARSIGHTED),
