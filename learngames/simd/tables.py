@@ -1,5 +1,6 @@
 """Each run's own tables in a traced program's memory."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -10,7 +11,7 @@ from learngames.simd.lanes import I32, LLVM_TYPES, Lanes, Value, as_lanes
 from learngames.simd.layout import Field
 from learngames.simd.program import UNROLL_LIMIT, Program
 from learngames.simd.rows import Row
-from learngames.simd.transfer import gather, load_across, scatter, store_across
+from learngames.simd.transfer import gather, load_across, load_lines, scatter, store_across
 
 
 def varies(index: Value) -> bool:
@@ -69,14 +70,20 @@ class Table:
             in_one = whole_rows.padded(self.program, self.columns)
             whole = partial(self._whole, row) if in_one else None
             return Row(self.program, self.columns, partial(self.get, row), whole=whole)
-        copy = Buffer(self.program, self.dtype, self._chunks * self._chunk)
+        lines = (self._chunks + 1) // 4 if self.program.width == 16 else 0
+        chunks = max(self._chunks, 4 * lines)
+        copy = Buffer(self.program, self.dtype, chunks * self._chunk)
 
-        def fetch_chunk(chunk: Value) -> None:
-            entries = load_across(self.program, self.dtype, *self._chunk_place(row, chunk))
+        def fetch_chunks(load: Callable[..., list[Lanes]], chunk: Value) -> None:
+            entries = load(self.program, self.dtype, *self._chunk_place(row, chunk))
             for position, entry in enumerate(entries):
                 copy[chunk * self._chunk + position] = entry
 
-        self.program.fold(self._chunks, fetch_chunk, unroll=UNROLL_LIMIT // self._chunk)
+        unroll = UNROLL_LIMIT // self._chunk
+        self.program.fold(lines, lambda k: fetch_chunks(load_lines, 4 * k), unroll=unroll // 4)
+        self.program.fold(
+            chunks - 4 * lines, lambda k: fetch_chunks(load_across, k + 4 * lines), unroll=unroll
+        )
 
         def at(column: Value) -> Value:
             return copy[column] if copy.reaches(column) else self.get(row, column)

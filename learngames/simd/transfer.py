@@ -56,6 +56,43 @@ def load_across(
     return [_adopt(program, dtype, vector.ref) for vector in _transpose(program, dtype, pieces)]
 
 
+def load_lines(
+    program: Program, dtype: np.dtype[Any], start: str, index: Value, lane_stride: int
+) -> list[Lanes]:
+    """`load_across` for 64 bytes, in fewer steps where registers are as wide as that."""
+    chunk = 16 // dtype.itemsize
+    kind = f"<{4 * chunk} x {LLVM_TYPES[dtype]}>"
+    lines = [
+        Operand(kind, program.assign(f"load {kind}, ptr {address}, align 16"))
+        for address in _addresses(program, dtype, start, index, lane_stride)
+    ]
+
+    def quarters(first: Operand, second: Operand, *picked: int) -> Operand:
+        picks = [quarter * chunk + entry for quarter in picked for entry in range(chunk)]
+        return _shuffle(program, dtype, first, second, picks)
+
+    def by_quarter(a: Operand, b: Operand, c: Operand, d: Operand) -> list[Operand]:
+        halves = [
+            [quarters(*pair, k, k + 1, k + 4, k + 5) for pair in ((a, b), (c, d))] for k in (0, 2)
+        ]
+        return [quarters(*half, k, k + 2, k + 4, k + 6) for half in halves for k in (0, 1)]
+
+    parts = [
+        [by_quarter(*lines[first + j : first + 4 * chunk : chunk]) for j in range(chunk)]
+        for first in range(0, program.width, 4 * chunk)
+    ]
+    entries = []
+    for quarter in range(4):
+        vectors = [[each[quarter] for each in part] for part in parts]
+        if len(parts) > 1:
+            whole = range(program.width)
+            vectors = [
+                [_shuffle(program, dtype, a, b, whole) for a, b in zip(*vectors, strict=True)]
+            ]
+        entries += [_adopt(program, dtype, v.ref) for v in _transpose(program, dtype, vectors[0])]
+    return entries
+
+
 def store_across(entries: list[Lanes], start: str, index: Value, lane_stride: int) -> None:
     """The reverse of `load_across`."""
     program, dtype, chunk = entries[0].program, entries[0].dtype, len(entries)
