@@ -32,23 +32,24 @@ class Discounting:
         self._guide = self._inverse(sparse.csr_array(arrays, self._shape))
 
     def __call__(self, given: NDArray[np.float64]) -> NDArray[np.float64]:
-        found, solved = self._iterate(given, given)
+        found, solved = self._iterate(given, given, RESIDUAL)
         if not solved and self._moves.nnz <= FEW_SUCCESSORS * len(given):
             self._guide = self._inverse(self._moves.copy())  # SciPy would sort the chain's rows
-        for _ in range(RESTARTS):
+        for restart in range(RESTARTS):
             if solved:
                 return found
-            found, solved = self._iterate(given, found)
+            # The bound is near what rounding allows, so it gives way a little.
+            found, solved = self._iterate(given, found, RESIDUAL * 2**restart)
         raise Unscorable(f"the equations of the {len(given):,} states could not be solved")
 
     def _iterate(
-        self, given: NDArray[np.float64], guess: NDArray[np.float64]
+        self, given: NDArray[np.float64], guess: NDArray[np.float64], residual: float
     ) -> tuple[NDArray[np.float64], bool]:
         discount, moves = self._discount, self._moves.T if self._forwards else self._moves
         system = linalg.LinearOperator(
             self._shape, lambda x: x - discount * (moves @ x), dtype=float
         )
-        allowed = RESIDUAL * float(np.linalg.norm(guess))
+        allowed = residual * float(np.linalg.norm(guess))
         found, failed = linalg.gcrotmk(
             system,
             (1 - discount) * given,
