@@ -1,141 +1,150 @@
-"""``learngames fit``."""
+"""``learngames fit``. Its options are those of `fit`, as words on a command line."""
 
+import inspect
 import json
+import re
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Unpack, get_args, get_origin
 
 from learngames.errors import InputError
+from learngames.fitting.options import FitOptions, listed
+from learngames.signatures import spell_out_options
 
 _FIGURES = (".png", ".pdf", ".svg")
+_BY_ROLE = ("choice", "observation", "strategies", "observations")
 
 
+def _typed_as_words[Command: Callable[..., None]](command: Command) -> Command:
+    """Give each option of `fit` the type that the command line reads: a list holds words."""
+    signature, parameters = inspect.signature(command), []
+    for name, parameter in signature.parameters.items():
+        if name in FitOptions.__annotations__:
+            kind = get_args(FitOptions.__annotations__[name])[0]
+            forms = get_args(kind)
+            if name in _BY_ROLE or {Sequence, Mapping} & set(map(get_origin, forms)):
+                kind = list[str] | None
+                parameter = parameter.replace(default=listed(parameter.default) or None)
+            elif Any in forms:
+                kind = forms[0] | None
+            parameter = parameter.replace(annotation=kind)
+        parameters.append(parameter)
+    command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {each.name: each.annotation for each in parameters}
+    return command
+
+
+@_typed_as_words
+@spell_out_options
 def fit_command(
-    file: Path,
+    files: list[Path],
     /,
     *,
-    game: str | None = None,
-    models: list[str] | None = None,
+    game: list[str] | None = None,
     out: Path | None = None,
+    posteriors: Path | None = None,
     plot: Path | None = None,
     overwrite: bool = False,
-    subject: list[str] | None = None,
-    round: str = "round",
-    choice: str = "choice",
-    payoff: str | None = None,
-    opponent: str | None = None,
-    role: str | None = None,
-    pooled: bool = False,
-    method: Literal["likelihood", "qdm"] = "likelihood",
-    folds: int = 5,
-    bootstrap: int = 0,
-    confidence: float = 0.95,
-    starts: int = 4,
-    seed: int = 0,
-    fixed: list[str] | None = None,
-    bounds: list[str] | None = None,
-    strategies: list[str] | None = None,
-    numbered_from: int | None = None,
-    role_names: list[str] | None = None,
-    ordered: bool = False,
-    decimal: str | None = None,
-    sheet: str | None = None,
-    workers: int | None = None,
+    summary: bool = False,
+    latex: bool = False,
+    **options: Unpack[FitOptions],
 ) -> None:
-    """Fit and compare learning models on a file of choices.
+    """Fit and compare learning models on files of choices.
 
     An option that takes a list may be repeated, or hold values separated by commas.
 
     Parameters
     ----------
-    file
-        A CSV, TSV or Excel file, with one row for each subject and round.
+    files
+        Files of z-Tree or oTree; or CSV, TSV or Excel files with a row for each choice.
     game
-        A built-in game's name, or a TOML file with a table named game.
-    models
-        The models to fit; by default all that the data allows.
+        A built-in game's name, or a TOML file with a table named game; or TREATMENT=GAME for each.
     out
         Write the table to this CSV, Stata or Parquet file.
+    posteriors
+        Write each subject's probability of each type of a mixture to such a file.
     plot
         Draw observed and predicted frequencies in this PNG, PDF or SVG file.
     overwrite
         Replace those files if they exist.
-    subject
-        The column or columns that identify a subject; by default subject.
-    round
-        The column of round numbers.
-    choice
-        The column of choices.
-    payoff
-        The column of payoffs; by default payoff, if there is one.
-    opponent
-        The column of the opponent's choices; by default opponent or other_choice, if there is one.
-    role
-        The column of roles, or the game's role that everyone has; by default role, if there is one.
-    pooled
-        Give all roles the same parameters.
-    method
-        Maximise the likelihood, or minimise the quadratic deviation.
-    folds
-        Parts into which subjects are split for cross-validation; 0 skips it.
-    bootstrap
-        Samples of subjects to draw for intervals around the parameters.
-    confidence
-        The coverage of those intervals.
-    starts
-        Starting points of each search.
-    seed
-        The seed of the folds and the samples.
-    fixed
-        Parameters to hold, such as strength=50 or ewa.imagination=1.
-    bounds
-        Intervals to search, such as rps.forgetting=0:0.5.
-    strategies
-        What the file calls the strategies, in the game's order.
-    numbered_from
-        0 or 1, if choices are positions among the game's strategies.
-    role_names
-        What the file calls the roles, in the game's order.
-    ordered
-        With no game: the strategies have an order.
-    decimal
-        The decimal mark, where the file leaves it in doubt.
-    sheet
-        The workbook's sheet, if several hold choices.
-    workers
-        Threads; by default one a core.
+    summary
+        Print parameters and mean scores with their intervals, with a column for each model.
+    latex
+        Print that summary as a LaTeX table.
     """
-    options: dict[str, Any] = dict(locals())
+    import pandas as pd
+
     from learngames.fitting.fit import fit
     from learngames.results.export import write_table
+    from learngames.terminal import printable, say
 
-    for name in ("file", "out", "plot", "overwrite"):
-        del options[name]
-    _check_targets(file, out, plot, overwrite)
-    for name in ("models", "subject", "strategies", "role_names", "fixed", "bounds"):
-        options[name] = [word.strip() for text in options[name] or () for word in text.split(",")]
-    options["fixed"] = dict(_assignment("fixed", text) for text in options["fixed"])
-    options["bounds"] = dict(_assignment("bounds", text) for text in options["bounds"])
-    fits = fit(file, **{name: value for name, value in options.items() if value != []})
-    print(fits)
+    given: dict[str, Any] = {name: _parsed(name, words) for name, words in options.items()}
+    mixtures = [name for name in given.get("models") or () if "+" in name]
+    if posteriors and not mixtures:
+        raise InputError("posteriors needs a mixture among the models, such as --models rps+ewa")
+    _check_targets(files, {"out": out, "posteriors": posteriors}, plot, overwrite)
+    fits = fit(files, _games(game), **given)
+    if latex or summary:
+        print(fits.summary().to_latex() if latex else f"{fits.summary()}\n", end="")
+        say("\n".join(map(printable, fits.notes)))
+    else:
+        print(fits)
     if out:
         write_table(fits.table, out, overwrite)
+    if posteriors:
+        names = [name for name in fits.table["model"].unique() if "+" in name]
+        parts = [fits.posteriors(name).assign(model=name) for name in names]
+        write_table(pd.concat(parts), posteriors, overwrite)
     if plot:
         from learngames.plots.choices import choice_figure
 
         choice_figure(fits).savefig(plot, dpi=200)
 
 
-def _check_targets(file: Path, out: Path | None, plot: Path | None, overwrite: bool) -> None:
+def _check_targets(
+    files: list[Path], tables: dict[str, Path | None], plot: Path | None, overwrite: bool
+) -> None:
     from learngames.results.export import check_target
 
-    if out and out.exists() and file.exists() and out.samefile(file):
-        raise InputError(f"out: {out} is the file of choices itself; choose another name")
-    if out:
-        check_target(out, overwrite)
+    for option, path in tables.items():
+        if path and path.exists() and any(f.exists() and path.samefile(f) for f in files):
+            raise InputError(f"{option}: {path} is the file of choices itself; choose another name")
+        if path:
+            check_target(path, overwrite)
+    if all(tables.values()) and len({path.resolve() for path in tables.values() if path}) == 1:
+        raise InputError("out and posteriors should name different files")
     if plot and (plot.suffix.lower() not in _FIGURES or not plot.parent.is_dir()):
         raise InputError(f"plot: {plot} should be a PNG, PDF or SVG file in a folder that exists")
     if plot and plot.exists() and not overwrite:
         raise InputError(f"plot: {plot} already exists; choose another name, or pass --overwrite")
+
+
+def _games(words: list[str] | None) -> Any:
+    if not words or len(words) == 1 and ("=" not in words[0] or Path(words[0]).exists()):
+        return words[0] if words else None
+    if not all("=" in word for word in words):
+        raise InputError("game should be given once, or as TREATMENT=GAME for each treatment")
+    return dict(word.split("=", 1) for word in words)
+
+
+def _parsed(option: str, texts: Any) -> Any:
+    if not isinstance(texts, list):
+        return texts
+    words = [word.strip() for text in texts for word in text.split(",")]
+    if option in ("fixed", "bounds"):
+        return dict(_assignment(option, word) for word in words)
+    if option not in _BY_ROLE:
+        return words
+    if not re.match(r"[\w -]+=.", words[0]):
+        return ",".join(texts) if option in ("choice", "observation") else words
+    by_role: dict[str, list[str]] = {}
+    for word in words:
+        if "=" in word:
+            role, word = word.split("=", 1)
+        by_role.setdefault(role, []).append(word)
+    if option in ("choice", "observation"):
+        return {role: ",".join(title) for role, title in by_role.items()}
+    return by_role
 
 
 def _assignment(option: str, text: str) -> tuple[str, Any]:

@@ -1,87 +1,55 @@
 """Fit and compare models of learning on people's choices."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, NamedTuple, Unpack
 
-import pandas as pd
+import numpy as np
 
 from learngames.errors import InputError, unknown
 from learngames.fitting.comparison import Fit
 from learngames.fitting.data.panel import Choices
-from learngames.fitting.data.reading import Reader
-from learngames.fitting.estimation import Estimate, Estimator, Procedure
-from learngames.fitting.models.catalogue import Wanted, build, builders
+from learngames.fitting.data.reading import read_choices
+from learngames.fitting.data.table import Source
+from learngames.fitting.estimation import Estimate, Estimator, stages
+from learngames.fitting.inference import Shared, shared_parameters
+from learngames.fitting.models.catalogue import Wanted, build, wanted_models
 from learngames.fitting.models.model import Model
+from learngames.fitting.options import FitOptions, checked
 from learngames.games.core.game import Game
+from learngames.games.core.game_file import read_game
 from learngames.games.core.sequential import SequentialGame
 from learngames.parameters import named_subclasses
-from learngames.runners.simulate import Stop, count_workers
-from learngames.sweeps.experiment import read_game
+from learngames.runners.options import count_workers
+from learngames.runners.simulate import Stop
+from learngames.signatures import spell_out_options
+
+type GameSource = Game | str | os.PathLike[str]
 
 
+class _Job(NamedTuple):
+    name: str
+    model: Model
+    choices: Choices
+
+
+@spell_out_options
 def fit(
-    data: pd.DataFrame | str | os.PathLike[str],
-    game: Game | str | os.PathLike[str] | None = None,
-    *,
-    models: Wanted | None = None,
-    subject: str | Sequence[str] = "subject",
-    round: str = "round",
-    choice: str = "choice",
-    payoff: str | None = None,
-    opponent: str | None = None,
-    role: str | None = None,
-    pooled: bool = False,
-    method: Literal["likelihood", "qdm"] = "likelihood",
-    folds: int = 5,
-    bootstrap: int = 0,
-    fixed: Mapping[str, Any] | None = None,
-    bounds: Mapping[str, tuple[float, float]] | None = None,
-    workers: int | None = None,
-    **more: Any,
+    data: Source | Sequence[Source],
+    game: GameSource | Mapping[Any, GameSource] | None = None,
+    **options: Unpack[FitOptions],
 ) -> Fit:
     """Estimate each model from the subjects' own histories, and score it.
 
     Parameters
     ----------
     data
-        A DataFrame, or a CSV, TSV or Excel file, with one row for each subject and round.
+        A file of z-Tree or oTree; a CSV, TSV or Excel file, or a DataFrame, with a row for each
+        choice; or a list of them, whose subjects stay apart.
     game
-        A game in which all move at once, the name of a built-in one, or a TOML file.
-    models
-        Names of models, or rules to score as they stand. By default, all that the data allows.
-    subject, round, choice
-        The names of these columns, in any letter case. Several columns may identify a subject.
-    payoff, opponent, role
-        Likewise for the subject's payoff, the opponent's choice and the subject's role. Each is
-        used if a column has that name; "" ignores it. `role` may instead name everyone's role.
-    pooled
-        Give all roles the same parameters.
-    method
-        Maximise the likelihood, or minimise the quadratic deviation.
-    folds
-        Into how many parts the subjects are split for cross-validation; 0 skips it.
-    bootstrap
-        How many samples of subjects to draw for intervals around the parameters.
-    fixed, bounds
-        Values to hold, and intervals to search, by "parameter" or "model.parameter".
-    workers
-        Threads, by default one a core. They do not change the result.
-    strategies : sequence, optional
-        What the data calls the strategies, in the game's order.
-    numbered_from : 0 or 1, optional
-        The choices are positions among the game's strategies, counted from this number.
-    role_names : sequence, optional
-        What the data calls the roles, in the game's order.
-    ordered : bool, default False
-        With no game: the strategies have an order, so experimentation reaches only neighbours.
-    decimal, sheet : str, optional
-        The decimal mark, and the workbook's sheet, where the file leaves them in doubt.
-    starts, confidence, seed : default 4, 0.95, 0
-        Starting points of each search, the coverage of intervals, and the seed of folds and
-        samples.
+        A game, the name of a built-in one, or a TOML file; or one for each treatment.
 
     Examples
     --------
@@ -93,58 +61,78 @@ def fit(
     'rps'
     >>> result = lg.simulate(game, fits.agents("rps"), periods=50)
     """
-    options = more | {"subject": subject, "round": round, "choice": choice, "payoff": payoff}
-    options |= {"opponent": opponent, "role": role, "pooled": pooled, "method": method}
-    options |= {
-        "folds": folds,
-        "bootstrap": bootstrap,
-        "fixed": fixed or {},
-        "bounds": bounds or {},
-    }
-    reader, procedure = _split(options)
-    wanted, threads = builders(models), count_workers(workers)
-    choices = reader.read(data, None if game is None else _as_game(game))
-    if procedure.bootstrap and min(len(panel.starts) for panel in choices.panels) < 2:
-        raise InputError("bootstrap needs at least two subjects in each role")
-    jobs = []
-    for group in [choices] if procedure.pooled else map(choices.only, choices.panels):
-        built, left_out = build(wanted, group, procedure.fixed, procedure.bounds)
-        jobs += [(name, model, group) for name, model in built.items()]
-    if models is not None and left_out:
-        name, reason = next(iter(left_out.items()))
-        raise InputError(f"{name} cannot be fitted: {reason}")
-    return Fit(choices, _estimate_all(jobs, procedure, threads), left_out)
+    options = checked(options)
+    wanted, threads = wanted_models(options["models"]), count_workers(options["workers"])
+    if isinstance(game, Mapping):
+        games = {treatment: _as_game(each, options) for treatment, each in game.items()}
+        choices = read_choices(data, games, options)
+    else:
+        choices = read_choices(data, None if game is None else _as_game(game, options), options)
+    jobs, left_out = _plan(wanted, choices, options)
+    estimates = _estimate_all(jobs, options, threads)
+    return Fit(choices, estimates, left_out, dict(_test_treatments(estimates, options)), options)
 
 
-def _estimate_all(
-    jobs: list[tuple[str, Model, Choices]], procedure: Procedure, threads: int
-) -> list[Estimate]:
-    def estimate(name: str, model: Model, choices: Choices) -> Estimate:
-        return Estimator(model, choices, procedure, stop.heed).estimate(name)
+def _plan(
+    wanted: Wanted, choices: Choices, options: FitOptions
+) -> tuple[list[_Job], dict[str, str]]:
+    """Each model for each role and treatment, and for each role's treatments together."""
+    jobs, left_out = [], dict[str, str]()
+    for roles in [choices] if options["pooled"] else choices.split("role"):
+        treatments = roles.split("treatment")
+        for part in [*treatments, roles] if len(treatments) > 1 else treatments:
+            if options["bootstrap"] and len(part.used_clusters) < 2:
+                raise InputError(
+                    "bootstrap needs at least two subjects, or two clusters, in each role and "
+                    "treatment"
+                )
+            models, reasons = build(wanted, part.panels, roles.panels, options)
+            jobs += [_Job(name, model, part) for name, model in models.items()]
+            left_out |= reasons
+    if options["models"] is not None:
+        for name, reason in left_out.items():
+            raise InputError(f"{name} cannot be fitted: {reason}")
+    return [job for job in jobs if job.name not in left_out], left_out
 
-    stop, slowest_first = Stop(), sorted(range(len(jobs)), key=lambda k: -len(jobs[k][1].ranges))
+
+def _estimate_all(jobs: list[_Job], options: FitOptions, threads: int) -> list[Estimate]:
+    def estimate(job: _Job) -> Estimate:
+        return Estimator(job.model, job.choices, options, stop.heed).estimate(job.name)
+
+    stop, slowest_first = Stop(), sorted(range(len(jobs)), key=lambda k: -len(jobs[k].model.ranges))
     with ThreadPoolExecutor(threads) as pool:
         try:
-            futures = {k: pool.submit(estimate, *jobs[k]) for k in slowest_first}
+            futures = {k: pool.submit(estimate, jobs[k]) for k in slowest_first}
             return [futures[k].result() for k in range(len(jobs))]
         finally:
             stop.set()
 
 
-def _split(options: dict[str, Any]) -> tuple[Reader, Procedure]:
-    known = Reader.model_fields | Procedure.model_fields
-    for name in options.keys() - known.keys():
-        raise InputError(unknown("option", name, known))
-    layout = {name: options.pop(name) for name in Reader.model_fields if name in options}
-    return Reader(**layout), Procedure(**options)
+def _test_treatments(
+    estimates: list[Estimate], options: FitOptions
+) -> Iterator[tuple[Estimate, Shared]]:
+    for shared in estimates:
+        if not (shared.shared and shared.model.ranges):
+            continue
+        apart, names = shared.treatments_among(estimates), list(shared.model.ranges)
+        # Treatments agree on a parameter that they all put on one bound, however steep its slope.
+        ends = [dict(zip(each.model.ranges, each.point, strict=True)) for each in apart]
+        idle = {n for n in names if {own.get(n) for own in ends} in ({0}, {1})}
+        idle |= {*shared.without_effect}
+        by_treatment = [stages(shared.model, each.choices, options) for each in apart]
+        stage = next(k for k, (_, axes) in enumerate(by_treatment[0]) if len(axes))
+        axes = np.array([a for a in by_treatment[0][stage][1] if names[a] not in idle], int)
+        objectives = [own[stage][0] for own in by_treatment]
+        seed = options["seed"]
+        yield shared, shared_parameters(shared.choices, objectives, shared.point, axes, seed)
 
 
-def _as_game(game: Any) -> Game:
-    """A built-in game's name stands for its strategy-method form."""
+def _as_game(game: Any, options: FitOptions) -> Game:
+    """A built-in game's name stands for its strategy-method form, unless subjects saw moves."""
     if isinstance(game, str | os.PathLike):
         kinds, name = named_subclasses(Game), str(game).lower().replace("_", "-")
         if name in kinds:
-            by_plans: dict[str, Any] = {"strategy_method": True}
+            by_plans: dict[str, Any] = {"strategy_method": not options["observation"]}
             game = kinds[name](**by_plans if issubclass(kinds[name], SequentialGame) else {})
         elif Path(game).suffix or Path(game).exists():
             game = read_game(game)
@@ -152,9 +140,4 @@ def _as_game(game: Any) -> Game:
             raise InputError(f"{unknown('game', game, kinds)} (or give a TOML file)")
     if not isinstance(game, Game):
         raise InputError(f"game should be a game, its name or a TOML file (got {game!r})")
-    if not game.simultaneous:
-        raise InputError(
-            "game: one choice a round describes only games in which all move at once; use a matrix "
-            "game or strategy_method=True, or give payoffs and no game"
-        )
     return game

@@ -1,113 +1,162 @@
 """Minimising a loss that is a weighted sum over subjects, from several starts."""
 
-from collections.abc import Callable, Mapping
-from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import minimize
 
-from learngames.fitting.models.ranges import Range
+from learngames.fitting.models.model import Vector
+from learngames.fitting.objective import Axes, Objective, inverse_root
 
-Values = dict[str, float]
-Vector = NDArray[np.float64]
-
-_IMPOSSIBLE = 1e12  # stands in for the infinite loss of a choice of probability 0
-_STEP = 1e-7
 _SAME = 1e-11  # losses per choice that differ by less are equal
+_SAME_MINIMUM = 1e-7
+_STEP = 1e-7
+_FLATTEST = 1e-4  # the least curvature, per choice, that shapes a descent's first step
 
 
 class Search:
-    """Screens a spread of points once, and refines the best of them for any weights.
+    """Finds the minima for all subjects along some `axes`, and from them those for other weights.
 
-    Weights of 0 hold subjects out, and a bootstrap's weights repeat them.
+    Weights of 0 hold subjects out, and a bootstrap's weights repeat them. With no `starts`, it
+    only descends from `base`, which otherwise gives what is not screened. A `tolerance` is in the
+    loss of all choices together.
+
+    Attributes
+    ----------
+    minima
+        The distinct local minima, best first.
+    free
+        The axes that a descent from them moves along.
     """
 
     def __init__(
-        self, losses: Callable[[Values], Vector], ranges: Mapping[str, Range], starts: int
+        self, objective: Objective, axes: Axes, base: Vector, starts: int, tolerance: float = 0
     ) -> None:
-        self._losses, self._ranges, self._starts = losses, ranges, starts
-        self._smooth = np.array([span.steps is None for span in ranges.values()], bool)
+        self.objective, self._choices = objective, objective.choices.counts.sum()
+        self._weights = (objective.choices.counts > 0) / self._choices
+        self._tolerance = max(_SAME, tolerance / self._choices)
+        self._roots: dict[bytes, Vector] = {}
+        self.minima = [base]
+        self.free = axes[[objective.ranges[axis].start != "guessed" for axis in axes]]
+        if starts:
+            self.minima = self._distinct([self._settle(x) for x in self._screen(base)[:starts]])
+        if not starts or len(self.free) < len(axes):
+            self.free = axes
+            self.minima = self._distinct([self._settle(x, shaped=True) for x in self.minima])
+        self.minima[0] = self._on_bounds(self.minima[0])
 
-    def minimum(self, weights: Vector, near: Vector | None = None) -> Vector:
-        """The best point found. A point `near` it takes the place of all starts but one."""
-        if not self._ranges:
-            return np.zeros(0)
-        points, losses = self._screened
-        order = np.argsort((losses @ weights).round(11), kind="stable")
-        starts = points[order[: self._starts]] if near is None else [near, points[order[0]]]
-        loss, point = min((self._descend(x, weights) for x in starts), key=lambda end: end[0])
-        # A descent stops short where the loss flattens out towards a bound.
-        for axis in range(len(point)):
-            for end in self._ends(point, axis):
-                if self._loss(end, weights) <= loss + _SAME:
-                    point = end
-                    break
-        return point
+    @property
+    def least(self) -> float:
+        """The loss of all choices at the best minimum."""
+        return self._loss(self.minima[0]) * self._choices
 
-    def without_effect(self, point: Vector, weights: Vector) -> list[str]:
-        """The parameters whose two bounds both fit as well as the point."""
-        loss = self._loss(point, weights)
+    def minimum(self, repeats: Vector, base: Vector, tries: int, tolerance: float) -> Vector:
+        """The best point when each subject counts so often. `base` gives the other axes."""
+        weights = repeats / (repeats @ self.objective.choices.counts)
+        ends, tolerance = [], max(self._tolerance, tolerance / self._choices)
+        for known in sorted(self.minima, key=lambda point: self._loss(point, weights))[:tries]:
+            start = base.copy()
+            start[self.free] = known[self.free]
+            ends.append(self._descend(start, weights, self._root(known), tolerance))
+        return min(ends, key=lambda point: self._loss(point, weights))
+
+    def without_effect(self) -> list[int]:
+        """The axes whose two ends both fit as well as the minimum."""
+        point, loss = self.minima[0], self._loss(self.minima[0])
         return [
-            name
-            for axis, name in enumerate(self._ranges)
-            if all(abs(self._loss(end, weights) - loss) < _SAME for end in self._ends(point, axis))
+            axis
+            for axis in self.free
+            if all(abs(self._loss(_moved(point, axis, end)) - loss) < _SAME for end in (0, 1))
         ]
 
-    def values(self, point: Vector) -> Values:
-        shares = zip(self._ranges.items(), point.tolist(), strict=True)
-        return {name: span.at(share) for (name, span), share in shares}
+    def _screen(self, base: Vector) -> Vector:
+        """A Latin hypercube, best first."""
+        count = 2 ** min(len(self.free) + 4, 8) if len(self.free) else 1
+        centres = np.tile((np.arange(count) + 0.5) / count, (len(self.free), 1))
+        points = np.tile(base, (count, 1))
+        points[:, self.free] = np.random.default_rng(0).permuted(centres, axis=1).T
+        return points[np.argsort(np.round(list(map(self._loss, points)), 11), kind="stable")]
 
-    @cached_property
-    def _screened(self) -> tuple[Vector, Vector]:
-        """A Latin hypercube, crossed with each grid of steps; and each subject's loss there."""
-        smooth = int(self._smooth.sum())
-        count = max(self._starts, 2 ** min(smooth + 4, 9)) if self._smooth.all() else 2**smooth
-        centres = np.tile((np.arange(count) + 0.5) / count, (len(self._ranges), 1))
-        points = np.random.default_rng(0).permuted(centres, axis=1).T
-        for axis, span in enumerate(self._ranges.values()):
-            if span.steps is not None:
-                grid = np.repeat(np.arange(span.steps + 1) / span.steps, len(points))
-                points = np.tile(points, (span.steps + 1, 1))
-                points[:, axis] = grid
-        return points, np.array([self._finite_losses(point) for point in points])
+    def _settle(self, start: Vector, shaped: bool = False) -> Vector:
+        """Descend until the steps of a parameter that jumps have nothing more to give."""
+        point = self._descend(
+            start, self._weights, self._root(start) if shaped else None, self._tolerance
+        )
+        while (
+            self._loss(moved := self._best_steps(point, self._weights)) < self._loss(point) - _SAME
+        ):
+            point = self._descend(moved, self._weights, None, self._tolerance)
+        return point
 
-    def _descend(self, start: Vector, weights: Vector) -> tuple[float, Vector]:
-        if not self._smooth.any():
-            return self._loss(start, weights), start
+    def _on_bounds(self, point: Vector) -> Vector:
+        """A descent stops short where the loss flattens out towards a bound."""
+        loss = self._loss(point)
+        for axis in self.free:
+            ends = (_moved(point, axis, end) for end in (0, 1))
+            point = next((end for end in ends if self._loss(end) <= loss + _SAME), point)
+        return point
 
-        def placed(smooth: Vector) -> Vector:
-            point = start.copy()
-            point[self._smooth] = smooth
-            return point
+    def _distinct(self, points: list[Vector]) -> list[Vector]:
+        points.sort(key=self._loss)
+        gaps = np.diff(list(map(self._loss, points)), prepend=-np.inf)
+        return [point for point, gap in zip(points, gaps, strict=True) if gap > _SAME_MINIMUM]
 
-        @cache
-        def loss(*smooth: float) -> float:
-            return self._loss(placed(np.array(smooth)), weights)
+    def _best_steps(self, point: Vector, weights: Vector) -> Vector:
+        for axis in self.free:
+            if steps := self.objective.ranges[axis].steps:
+                grid = [_moved(point, axis, step / steps) for step in range(steps + 1)]
+                point = min(grid, key=lambda each: round(self._loss(each, weights), 11))
+        return point
 
-        def gradient(smooth: Vector) -> Vector:
-            steps = np.where(smooth < 0.5, _STEP, -_STEP)
-            nearby = [loss(*moved) for moved in smooth + np.diag(steps)]
-            return (np.array(nearby) - loss(*smooth)) / steps
+    def _root(self, point: Vector) -> Vector:
+        """A change of coordinates under which the loss curves alike in all directions."""
+        if (known := point.tobytes() + self.free.tobytes()) not in self._roots:
+            hessian = self.objective.curvature(point, self._smooth).hessian / self._choices
+            self._roots[known] = inverse_root(hessian, _FLATTEST)
+        return self._roots[known]
 
+    @property
+    def _smooth(self) -> Axes:
+        return np.array([a for a in self.free if not self.objective.ranges[a].steps], int)
+
+    def _descend(
+        self, start: Vector, weights: Vector, root: Vector | None, tolerance: float
+    ) -> Vector:
+        start, axes = self._best_steps(start, weights), self._smooth
+        if not len(axes):
+            return start
+        first, shape = start[axes], np.eye(len(axes)) if root is None else root
+
+        def placed(shift: Vector) -> Vector:
+            return _moved(start, axes, (first + shape @ shift).clip(0, 1))
+
+        def gradient(shift: Vector) -> Vector:
+            point = placed(shift)
+            steps = np.where(point[axes] < 0.5, _STEP, -_STEP)
+            nearby = [
+                self._loss(_moved(point, axis, point[axis] + step), weights)
+                for axis, step in zip(axes, steps, strict=True)
+            ]
+            return (np.array(nearby) - self._loss(point, weights)) / steps @ shape
+
+        sides, room = np.vstack([shape, -shape]), np.append(first, 1 - first)
+        inside: Any = {"type": "ineq", "fun": lambda z: room + sides @ z, "jac": lambda _: sides}
         # L-BFGS-B would wake the threads of BLAS, whose idling triples the cost of a fit.
-        first = start[self._smooth]
         found = minimize(  # type: ignore[call-overload]
-            lambda smooth: loss(*smooth),
-            first,
+            lambda shift: self._loss(placed(shift), weights),
+            np.zeros(len(axes)),
             jac=gradient,
             method="SLSQP",
-            bounds=[(0, 1)] * len(first),
-            options={"ftol": _SAME, "maxiter": 200},
+            constraints=inside,
+            options={"ftol": tolerance, "maxiter": 200},
         )
-        best = min(found.x, first, key=lambda smooth: loss(*smooth))
-        return loss(*best), placed(best)
+        return min(placed(found.x), start, key=lambda point: self._loss(point, weights))
 
-    def _ends(self, point: Vector, axis: int) -> list[Vector]:
-        return [np.where(np.arange(len(point)) == axis, end, point) for end in (0.0, 1.0)]
+    def _loss(self, point: Vector, weights: Vector | None = None) -> float:
+        return float(self.objective.losses(point) @ (self._weights if weights is None else weights))
 
-    def _loss(self, point: Vector, weights: Vector) -> float:
-        return float(self._finite_losses(point) @ weights)
 
-    def _finite_losses(self, point: Vector) -> Vector:
-        return np.fmin(self._losses(self.values(point)), _IMPOSSIBLE)
+def _moved(point: Vector, axes: Any, coordinates: Any) -> Vector:
+    moved = point.copy()
+    moved[axes] = coordinates
+    return moved

@@ -24,6 +24,7 @@ def plot_choice_frequencies(
     role: str | None = None,
     block: int | None = None,
     ax: Axes | None = None,
+    treatment: str | None = None,
 ) -> Axes:
     """Each strategy's observed share (dots) and mean predicted probability (lines).
 
@@ -31,7 +32,7 @@ def plot_choice_frequencies(
     ----------
     model
         By default the best one.
-    role
+    role, treatment
         Needed if the data has several.
     block
         How many rounds each point averages; by default enough to leave 25 points at most. Of
@@ -46,10 +47,11 @@ def plot_choice_frequencies(
     """
     if block is not None and block < 1:
         raise InputError(f"block should be at least 1 (got {block})")
-    model = model or fits.best(role)
-    (estimate, panel), *others = fits.parts(model, role)
+    model = model or fits.best(role, treatment)
+    (estimate, panel), *others = fits.parts(model, role, treatment)
     if others:
-        raise InputError("the data has several roles: give role")
+        kind = "role" if any(other.role != panel.role for _, other in others) else "treatment"
+        raise InputError(f"the data has several {kind}s: give {kind}")
     ax = axes_or_new(ax)
     rounds, position = np.unique(panel.rounds, return_inverse=True)
     blocks = position // (block or -(-len(rounds) // _MOST_POINTS))
@@ -58,14 +60,14 @@ def plot_choice_frequencies(
         return np.bincount(blocks, values) / np.bincount(blocks)
 
     predicted = estimate.model.probabilities(estimate.settings, panel)
-    drawn = np.sort(np.argsort(-panel.counts.sum(axis=0), kind="stable")[: len(PALETTE)])
+    drawn = np.sort(np.argsort(-panel.tally.counts.sum(axis=0), kind="stable")[: len(PALETTE)])
     middles = means(panel.rounds)
     for action, colour in zip(drawn, PALETTE, strict=False):
         ax.plot(middles, means(panel.actions == action), "o", color=colour, markersize=2.5)
         label = literal(panel.strategies[action])
         ax.plot(middles, means(predicted[:, action]), color=colour, linewidth=1.2, label=label)
-    ax.set_title(literal(f"{model}, role {panel.role}" if panel.role else model))
-    ax.set(xlabel="Round", ylabel="Share of choices", ylim=(0, None))
+    ax.set_title(literal(f"{model}, {panel.title}" if panel.title else model))
+    ax.set(xlabel="round", ylabel="share of choices", ylim=(0, None))
     ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     kinds = [
         Line2D([], [], color=INK, marker="o", markersize=2.5, linestyle="", label="observed"),
@@ -78,14 +80,14 @@ def plot_choice_frequencies(
 
 
 def choice_figure(fits: Fit, models: Sequence[str] | None = None) -> Figure:
-    """A row for each role and a column for each model; by default the role's best model alone."""
-    roles = [panel.role for panel in fits.choices.panels]
+    """A row for each treatment and role, and a column for each model; by default the best."""
+    panels = fits.choices.panels
     shown: Sequence[str | None] = models or [None]
-    size = 3.4 * len(shown) + 1.2, 2.8 * len(roles)
-    figure, grid = new_figure(len(roles), len(shown), squeeze=False, figsize=size)
-    for role, row in zip(roles, grid, strict=True):
+    size = 3.4 * len(shown) + 1.2, 2.8 * len(panels)
+    figure, grid = new_figure(len(panels), len(shown), squeeze=False, figsize=size)
+    for panel, row in zip(panels, grid, strict=True):
         for model, ax in zip(shown, row, strict=True):
-            plot_choice_frequencies(fits, model, role, ax=ax)
+            plot_choice_frequencies(fits, model, panel.role, ax=ax, treatment=panel.treatment)
         for ax in row:
             ax.set_ylim(0, max(each.get_ylim()[1] for each in row))
         for ax in row[:-1]:

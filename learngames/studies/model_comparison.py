@@ -4,6 +4,7 @@ import pandas as pd
 
 from learngames.fitting.fit import fit
 from learngames.fitting.subjects import simulate_choices
+from learngames.fitting.tables import described
 from learngames.plots.choices import choice_figure
 from learngames.results.sweep import Sweep
 from learngames.studies.study import Report, Study
@@ -26,7 +27,6 @@ def report(sweeps: dict[str, Sweep]) -> Report:
     fits = fit(
         choices,
         "centipede",
-        subject=["session", "subject"],
         models=list(KINDS),
         method="qdm",
         pooled=True,
@@ -34,7 +34,7 @@ def report(sweeps: dict[str, Sweep]) -> Report:
     )
     table = fits.table[["model", "qdm", "cv_qdm", "log_likelihood"]].round(3)
     table.insert(0, "type", table["model"].map(KINDS))
-    table["parameters"] = fits.summary.iloc[:, -1]
+    table["parameters"] = list(map(described, fits.estimates))
     figure = choice_figure(fits, ["rps", "exp-rps", "fictitious-play"])
     figure.suptitle("Simulated subjects, who follow RPS with q = 0.9", fontsize=10)
     notes = [
@@ -47,12 +47,15 @@ def report(sweeps: dict[str, Sweep]) -> Report:
 
 
 def _sessions(sweep: Sweep) -> pd.DataFrame:
-    """A store keeps no single choices, so sessions with its settings are played to record them."""
-    result, seed = sweep.cell({}), sweep.options["seed"]
-    size = {"subjects": 2 * result.game.matches, "rounds": sweep.options["periods"]}
-    return pd.concat(
-        simulate_choices(result.game, result.agents, **size, seed=seed + run).assign(session=run)
-        for run in range(len(result))
+    """The store keeps no single choices, so its runs are played again to record them."""
+    result = sweep.cell({})
+    return simulate_choices(
+        result.game,
+        result.agents,
+        subjects=2 * result.game.matches * len(result),
+        rounds=sweep.options["periods"],
+        sessions=len(result),
+        seed=sweep.options["seed"],
     )
 
 

@@ -25,7 +25,7 @@ def test_roles_are_fitted_apart_or_pooled(choices):
     assert apart.table.role.tolist() == ["column", "row"]
     assert apart.table.forgetting.tolist() == pytest.approx([0.6, 0.1], rel=0.25)
     assert apart.agents("exp-rps") == {role: apart.rule("exp-rps", role) for role in GAME.roles}
-    with pytest.raises(ValueError, match="role"):
+    with pytest.raises(lg.InputError, match="role"):
         apart.rule("exp-rps")
     (pooled,) = lg.fit(choices, GAME, models="exp-rps", folds=0, pooled=True).table.itertuples()
     assert (pooled.role, pooled.choices) == ("pooled", 3_600)
@@ -48,7 +48,7 @@ def test_models_that_the_data_does_not_allow(choices):
     fits = lg.fit(choices.query("role == 'column' and round < 9"), folds=0, starts=1)
     assert list(fits.left_out) == ["equilibrium", "quantal-response", "fictitious-play", "ewa"]
     assert "ewa is left out: it needs a game" in str(fits)
-    with pytest.raises(ValueError, match="ewa cannot be fitted: it needs a game"):
+    with pytest.raises(lg.InputError, match="ewa cannot be fitted: it needs a game"):
         lg.fit(choices, models=["rps", "ewa"])
     assert lg.fit(choices, payoff="").table.model.tolist() == ["random", "mean"] * 2
 
@@ -95,7 +95,19 @@ def test_threads_and_the_order_of_rows_change_nothing(choices):
         ({"bounds": {"step": (0.5, 0.1)}}, "bounds of step"),
         ({"bounds": {"step": 0.5}}, "bounds"),
         ({"game": "centipeed"}, "did you mean 'centipede'"),
-        ({"game": lg.Centipede()}, "strategy_method"),
+        (
+            {
+                "game": lg.Centipede(),
+                "role_names": ["row", "column"],
+                "payoff": "",
+                "strategies": [0, 1],
+            },
+            "not a strategy",
+        ),
+        ({"models": "rps+mean"}, "sees the future"),
+        ({"equilibrium": 7}, "equilibrium should be from 0 to"),
+        ({"game_parameter": "x"}, "needs the option by"),
+        ({"game": {"a": GAME}}, "option by"),
     ],
 )
 def test_bad_options(choices, options, message):

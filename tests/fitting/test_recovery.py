@@ -43,7 +43,7 @@ def test_a_learning_model_is_recovered_and_wins_on_held_out_subjects(model):
     assert len(fits.table) == 12
     assert fits.best() in [model, *nesting]
     row = lg.fit(choices, GAME, models=model, folds=0, bootstrap=20).table.iloc[0]
-    assert row.at_bound == ""
+    assert row.at_bound == ("spread" if model == "softmax-q" else "")
     for name, value in truth.items():
         width = row[f"{name}_high"] - row[f"{name}_low"]  # about four standard errors
         assert abs(row[name] - value) <= width + 1e-12 < 1.5 * value, name
@@ -92,7 +92,7 @@ def test_quadratic_deviation_recovers_too_and_each_method_wins_by_its_own_measur
 @pytest.mark.parametrize("unit", [1e-4, 1e5])
 def test_the_unit_of_payoffs_does_not_matter(unit):
     choices = simulated(lg.ErevRoth(forgetting=0.1), subjects=20, rounds=40)
-    models = ["rps", "power-rps", "exp-rps", "softmax-q", "ewa", "quantal-response"]
+    models = ["rps", "power-rps", "exp-rps", "cross", "softmax-q", "ewa", "quantal-response"]
     plain, scaled = (
         lg.fit(
             choices.assign(payoff=choices.payoff * k),

@@ -74,7 +74,7 @@ def lived_probabilities(rule, player, history, payoffs):
         ("exp-rps", {}),
         ("erev-roth", {}),
         ("cross", {}),
-        ("softmax-q", {"temperature": 1.0}),
+        ("softmax-q", {"temperature": 1.0, "spread": 0}),
         ("fictitious-play", {"tremble": 0.3}),
         ("ewa", {}),
     ],

@@ -1,35 +1,25 @@
-"""Which of a game's roles and actions the words and numbers in a file stand for."""
+"""Which of a game's roles, actions and observations the words and numbers in a file stand for."""
 
+import math
 import reprlib
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from learngames.analysis.quantal_response import is_symmetric, payoff_matrices
 from learngames.errors import InputError
-from learngames.fitting.data.column import Column
+from learngames.fitting.data.column import Column, as_number, as_text
+from learngames.fitting.data.matches import roles_differ
 from learngames.games.core.game import Game
+from learngames.games.core.moves import Choice
+from learngames.games.core.signalling import SignallingGame
 
-PAYOFF_ROUNDING = 0.005
-"""How far a file's payoff may lie from the game's, as a share of the game's payoff range."""
+OWN_NAMES = "the game's own names"
+MOSTLY = 0.75
 
-_OWN_NAMES = "the game's own names"
-_MOSTLY = 0.75
-
-
-class Reading(NamedTuple):
-    """Each row's actions, or -1 where a cell is not among its role's `names`."""
-
-    names: list[Sequence[Any]]
-    own: NDArray[np.intp]
-    other: NDArray[np.intp] | None
-
-    @property
-    def misfits(self) -> NDArray[np.bool]:
-        return self.own < 0 if self.other is None else (self.own < 0) | (self.other < 0)
+type Names = list[Sequence[Any]]
+"""For each of the game's roles, a name for each of its actions."""
 
 
 def game_roles(game: Game, roles: Column, names: Sequence[Any] | None) -> NDArray[np.intp]:
@@ -37,7 +27,7 @@ def game_roles(game: Game, roles: Column, names: Sequence[Any] | None) -> NDArra
     if names is not None and len(names) != len(game.roles):
         raise InputError(f"role_names should give one name for each of {', '.join(game.roles)}")
     found = roles.positions(names or list(game.roles))
-    if names is None and is_symmetric(game):
+    if names is None and not roles_differ(game):
         return np.maximum(found, 0)
     roles.refuse(
         found < 0,
@@ -47,120 +37,93 @@ def game_roles(game: Game, roles: Column, names: Sequence[Any] | None) -> NDArra
     return found
 
 
-@dataclass(frozen=True)
-class Decoder:
-    """Finds the one reading of a file's choices that fits the game."""
-
-    game: Game
-    roles: NDArray[np.intp]
-    choice: Column
-    opponent: Column | None
-    payoff: Column | None
-    payoffs: NDArray[np.float64] | None
-
-    def decode(
-        self, strategies: Sequence[Any] | None, numbered_from: int | None
-    ) -> tuple[str, Reading]:
-        """What the choices were taken to be, and the actions."""
-        readings = {
-            meaning: self._read(names)
-            for meaning, names in self._candidates(strategies, numbered_from).items()
-        }
-        fitting = [meaning for meaning, reading in readings.items() if not reading.misfits.any()]
-        if self.opponent and self.payoff and fitting:
-            wrong = {name: self._wrong_payoffs(readings[name]).sum() for name in fitting}
-            self._refuse_wrong_payoffs(readings[min(fitting, key=wrong.__getitem__)])
-            fitting = [meaning for meaning in fitting if not wrong[meaning]]
-        elif _OWN_NAMES in readings and readings[_OWN_NAMES].misfits.mean() < 1 - _MOSTLY:
-            # Otherwise a stray 0 among demands of 1 to 8 would shift every choice by one.
-            self._refuse_misfits(readings[_OWN_NAMES])
-        if not fitting:
-            self._refuse_misfits(min(readings.values(), key=lambda each: each.misfits.sum()))
-        if len(fitting) > 1 and _OWN_NAMES not in fitting:
+def namings(
+    game: Game, given: list[Sequence[Any] | None], numbered_from: int | None
+) -> dict[str, Names]:
+    """The ways in which a file may name the actions, by what each means. `given` is by role."""
+    counts = [role.actions for role in game.roles.values()]
+    for role, names, count in zip(game.roles, given, counts, strict=True):
+        if names is not None and len(names) != count:
             raise InputError(
-                f"{self.choice.title} may number the strategies from 0 or from 1, since neither 0 "
-                "nor the highest number occurs: give the option numbered_from"
+                f"strategies lists {len(names)} names, but the game's role {role} has {count} "
+                "strategies; they can be given by role"
             )
-        return fitting[0], readings[fitting[0]]
+    labels: Names = [game.labels[role] for role in game.roles]
+    named = [names for names in labels if list(names) != list(range(len(names)))]
+    if len(named) == 1 and not roles_differ(game):
+        labels = named * len(labels)
+    ways: dict[str, Names] = {OWN_NAMES: labels} if named and numbered_from is None else {}
+    for first in (0, 1) if numbered_from is None else (numbered_from,):
+        positions: Names = [range(first, first + count) for count in counts]
+        ways[f"positions numbered from {first}"] = positions
+        if numbered_from is None:
+            ways[f"the game's own numbers, and other positions numbered from {first}"] = [
+                numbers if numbers is not None else plain
+                for numbers, plain in zip(_own_numbers(game), positions, strict=True)
+            ]
+    distinct: dict[str, tuple[str, Names]] = {}
+    for meaning, way in ways.items():
+        way = [own or names for own, names in zip(given, way, strict=True)]
+        meaning = "the given strategies" if all(given) else meaning
+        distinct.setdefault(repr(list(map(list, way))), (meaning, way))
+    return dict(distinct.values())
 
-    def game_payoffs(self, reading: Reading) -> NDArray[np.float64]:
-        """What the game pays for each row's pair of choices."""
-        assert reading.other is not None
-        payoffs = np.zeros(len(self.roles))
-        for role, matrix in enumerate(payoff_matrices(self.game).values()):
-            rows = self.roles == role
-            payoffs[rows] = matrix[reading.own[rows], reading.other[rows]]
-        return payoffs
 
-    def file_payoffs(self) -> NDArray[np.float64] | None:
-        """The file's payoffs, which the game must be able to pay."""
-        if self.payoff is None or self.payoffs is None:
-            return None
-        ranges = np.array([self.game.payoff_ranges[role] for role in self.game.roles])[self.roles]
-        possible = np.clip(self.payoffs, *ranges.T)
-        self.payoff.refuse(
-            np.abs(possible - self.payoffs) > self._tolerance,
-            lambda row: "is outside the game's payoffs, from {:g} to {:g}".format(*ranges[row]),
+def read_actions(column: Column, roles: NDArray[np.intp], names: Names) -> NDArray[np.intp]:
+    """Each cell's action, or -1 where it is not among its role's names."""
+    return np.array([column.positions(own) for own in names])[roles, np.arange(len(roles))]
+
+
+def not_among(kind: str, role: str, names: Sequence[Any], remedy: str) -> str:
+    shown = ", ".join(map(reprlib.repr, names[:15])) + ", ..." * (len(names) > 15)
+    return (
+        f"is not {kind} of the game's role {role}, which has {shown}; if the file names them "
+        f"otherwise, give the option {remedy}"
+    )
+
+
+def read_observations(
+    game: Game, role: str, column: Column, given: Sequence[Any] | None, names: Names
+) -> tuple[Sequence[Any], NDArray[np.intp]]:
+    """What the file calls a role's observations, and each row's. `names` are those of actions."""
+    count = game.roles[role].observations
+    if given is not None and len(given) != count:
+        raise InputError(
+            f"observations lists {len(given)} names, but the game's role {role} has {count}; they "
+            "can be given by role"
         )
-        return possible
+    own = given or sights(game, role, names)
+    # Where the rows leave it open, observations are numbered as the choices are.
+    first = int(names[list(game.roles).index(role)][0] == 1)
+    numbers = [range(start, start + count) for start in (first, 1 - first)]
+    ways = [given] if given else [own, *numbers] if own else numbers
+    found = [column.filled().positions(way) for way in ways]
+    misfits = [(each < 0).mean() for each in found]
+    best = 0 if own and misfits[0] < 1 - MOSTLY else int(np.argmin(misfits))
+    column.refuse(found[best] < 0, not_among("an observation", role, ways[best], "observations"))
+    return ways[best], found[best]
 
-    @property
-    def _tolerance(self) -> float:
-        return PAYOFF_ROUNDING * float(np.ptp(list(self.game.payoff_ranges.values())))
 
-    def _candidates(
-        self, strategies: Sequence[Any] | None, numbered_from: int | None
-    ) -> dict[str, list[Sequence[Any]]]:
-        counts = [role.actions for role in self.game.roles.values()]
-        if strategies is not None:
-            if set(counts) != {len(strategies)}:
-                raise InputError(
-                    f"strategies lists {len(strategies)} names, but the game's roles have "
-                    f"{' and '.join(map(str, counts))} strategies"
-                )
-            return {"the given strategies": [strategies] * len(counts)}
-        candidates: dict[str, list[Sequence[Any]]] = {
-            f"positions numbered from {first}": [range(first, first + count) for count in counts]
-            for first in ((0, 1) if numbered_from is None else (numbered_from,))
-        }
-        labels: list[Sequence[Any]] = [self.game.labels[role] for role in self.game.roles]
-        named = [names for names in labels if list(names) != list(range(len(names)))]
-        if not named or numbered_from is not None:
-            return candidates
-        if len(named) == 1 and is_symmetric(self.game):
-            labels = named * 2
-        return {_OWN_NAMES: labels} | candidates
+def sights(game: Game, role: str, names: Names) -> Sequence[Any] | None:
+    """The names of what a role sees, if it is the state, or the action of the player before."""
+    if isinstance(game, SignallingGame) and role == "sender":
+        plain = game.state_labels == list(range(len(game.state_labels)))
+        return None if plain else game.state_labels
+    movers = [game.seats[move.seat] for move in game.moves if isinstance(move, Choice)]
+    if game.simultaneous or not game.moves_once or movers[0] == role:
+        return None
+    before = names[list(game.roles).index(movers[movers.index(role) - 1])]
+    return before if len(before) == game.roles[role].observations else None
 
-    def _read(self, names: list[Sequence[Any]]) -> Reading:
-        def actions(column: Column, roles: NDArray[np.intp]) -> NDArray[np.intp]:
-            return np.choose(roles, [column.positions(own) for own in names])
 
-        other = actions(self.opponent, 1 - self.roles) if self.opponent else None
-        return Reading(names, actions(self.choice, self.roles), other)
-
-    def _refuse_misfits(self, reading: Reading) -> None:
-        def cause(role: int) -> str:
-            names = ", ".join(map(reprlib.repr, reading.names[role][:15]))
-            return (
-                f"is not a strategy of the game's role {list(self.game.roles)[role]}, which has "
-                f"{names}{', ...' * (len(reading.names[role]) > 15)}; if the file names them "
-                "otherwise, give the option strategies or numbered_from"
-            )
-
-        self.choice.refuse(reading.own < 0, lambda row: cause(self.roles[row]))
-        if self.opponent and reading.other is not None:
-            self.opponent.refuse(reading.other < 0, lambda row: cause(1 - self.roles[row]))
-
-    def _wrong_payoffs(self, reading: Reading) -> NDArray[np.bool]:
-        assert self.payoffs is not None
-        return np.abs(self.game_payoffs(reading) - self.payoffs) > self._tolerance
-
-    def _refuse_wrong_payoffs(self, reading: Reading) -> None:
-        assert self.payoff is not None
-        self.payoff.refuse(
-            self._wrong_payoffs(reading),
-            lambda row: (
-                f"is not the {self.game_payoffs(reading)[row]:g} that the game pays for these "
-                'choices; correct the game or the file, or ignore the column with payoff=""'
-            ),
-        )
+def _own_numbers(game: Game) -> list[Sequence[Any] | None]:
+    """Each role's labels, if they are numbers that say more than positions do."""
+    labels = dict(game.labels)
+    if isinstance(game, SignallingGame):
+        labels["receiver"] = game.action_labels
+    return [
+        None
+        if names == list(range(len(names))) or any(math.isnan(as_number(as_text(n))) for n in names)
+        else names
+        for names in (list(labels[role]) for role in game.roles)
+    ]

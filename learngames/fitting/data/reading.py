@@ -1,251 +1,240 @@
-"""From a sheet to panels of choices. Every row is either used or named in an error."""
+"""From the data to panels of choices."""
 
-import reprlib
-from collections.abc import Callable
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pydantic import Field, field_validator, model_validator
 
-from learngames.analysis.quantal_response import is_bimatrix, is_symmetric, payoff_matrices
 from learngames.errors import InputError
-from learngames.fitting.data.coding import Decoder, game_roles
-from learngames.fitting.data.column import Column, as_text, key, restored
+from learngames.fitting.data.clusters import find_clusters
+from learngames.fitting.data.column import Column, as_number, as_text, key, numbered
+from learngames.fitting.data.in_game import InGame
+from learngames.fitting.data.matches import forgone_payoffs
 from learngames.fitting.data.panel import Choices, Panel
-from learngames.fitting.data.sheet import Sheet, read_sheet
+from learngames.fitting.data.records import Records
+from learngames.fitting.data.sheet import PLAIN
+from learngames.fitting.data.slips import refuse_near_misses
+from learngames.fitting.options import MAX_STRATEGIES, FitOptions
 from learngames.games.core.game import Game
-from learngames.parameters import Parameters
 from learngames.player import Player
 
-MAX_STRATEGIES = 1_000
-MAX_SUBJECTS = 100_000
-LARGEST_PAYOFF = 1e15
+MAX_OBSERVATIONS = 1_000
+MAX_PANELS = 1_000
+_GAPS = "Subjects with gaps in their rounds: {:,}. Nothing is learnt or forgotten in one."
+_UNKNOWN = (
+    "Choices in matches where another's choice is not known: {:,}. They are scored, but teach "
+    "nothing to a model that needs it."
+)
 
-_USUAL_TITLES = {
-    "payoff": ("payoff",),
-    "opponent": ("opponent", "opponent_choice", "other_choice"),
-    "role": ("role",),
-}
-
-Names = tuple[int | float | str, ...]
+type Games = Game | Mapping[Any, Game] | None
+type Rows = NDArray[np.intp]
 
 
-class Reader(Parameters):
-    """The options of `fit` that say how the data is laid out."""
+def read_choices(data: Any, games: Games, options: FitOptions) -> Choices:
+    """Read the data, and check it against the game or each treatment's game."""
+    example = next(iter(games.values()), None) if isinstance(games, Mapping) else games
+    records = Records(data, options, example)
+    builder = _Panels(records)
+    if games is None:
+        panels = list(builder.without_game())
+    else:
+        by_game = _rows_by_game(records, games)
+        panels = [panel for game, rows in by_game.items() for panel in builder.in_game(game, rows)]
+    panels.sort(key=lambda panel: builder.cells[panel.rows[0]])
+    clusters, clustering = find_clusters(records, panels)
+    software = [f"Read as output of {records.software.name}."] * (records.software != PLAIN)
+    notes = [*software, *map(_summary, panels), *records.notes, *builder.notes]
+    notes += [*builder.counts(), *clustering]
+    return Choices(panels, records.subject_names(), records.round_names, clusters, notes)
 
-    subject: Annotated[tuple[str, ...], Field(min_length=1)] = ("subject",)
-    round: str = "round"
-    choice: str = "choice"
-    payoff: str | None = None
-    opponent: str | None = None
-    role: str | None = None
-    strategies: Annotated[Names, Field(min_length=2, max_length=MAX_STRATEGIES)] | None = None
-    numbered_from: Literal[0, 1] | None = None
-    role_names: Names | None = None
-    ordered: bool = False
-    decimal: Literal[".", ","] | None = None
-    sheet: str | None = None
 
-    def read(self, data: Any, game: Game | None = None) -> Choices:
-        optional = [title for option in _USUAL_TITLES for title in self._titles(option)]
-        sheet = read_sheet(data, [*self.subject, self.round, self.choice, *optional], self.sheet)
-        identity = [sheet.column(title, "subject") for title in self.subject]
-        round_column = sheet.column(self.round, "round")
-        choice = sheet.column(self.choice, "choice")
-        if not len(sheet.cells):
-            raise InputError(f"{sheet.source} has no rows of choices")
-        subjects, names = _number_subjects(identity)
-        rounds = round_column.numbers(sheet.delimiter, self.decimal)
-        round_column.refuse((rounds % 1 != 0) | (abs(rounds) > 1e15), "is not a whole number")
-        role = None if self._fixed_role(sheet, game) else self._optional(sheet, "role")
-        roles = role.unified(key) if role else None
-        groups = roles.codes if roles else np.zeros(len(rounds), int)
-        order = np.lexsort((rounds, subjects, groups))
-        _refuse_repeats(round_column, order, np.array([groups, subjects, rounds]))
-        rows = _Rows(subjects, rounds.astype(np.int64))
-        if game is None:
-            make_panel, notes = self._without_game(sheet, choice, rows)
-        else:
-            make_panel, notes = self._in_game(sheet, choice, rows, roles, game)
-        parts = np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
-        panels = [make_panel(roles.text(part[0]) if roles else None, part) for part in parts]
-        return Choices(panels, names, game, [*map(_summary, panels), *notes, *_gaps(panels)])
+class _Panels:
+    """Makes a panel of each treatment and role."""
 
-    def _without_game(
-        self, sheet: Sheet, choice: Column, rows: _Rows
-    ) -> tuple[_MakePanel, list[str]]:
-        choice.refuse_missing([key(as_text(name)) for name in self.strategies or ()])
-        payoffs = self._payoffs(sheet, opponent=None)[1]
-        spelt = choice.unified(key)
-        given = list(map(as_text, self.strategies or ()))
-        codes = choice.positions(given) if given else spelt.codes
-        choice.refuse(codes < 0, f"is not among the given strategies {given}")
+    def __init__(self, records: Records) -> None:
+        self._records, self.notes = records, list[str]()
+        self.cells = records.numbered([records.treatment, records.role])
+        if self.cells.max() >= MAX_PANELS:
+            raise InputError(f"the data has over {MAX_PANELS:,} treatments and roles, the limit")
+        self._gaps = self._unknown = 0
 
-        def make_panel(role: str | None, part: NDArray[np.intp]) -> Panel:
-            used = np.arange(len(given)) if given else np.unique(codes[part])
-            if not 2 <= len(used) <= MAX_STRATEGIES:
-                raise InputError(
-                    f"{choice.place} {choice.rows[part.min()]}: {choice.title} should have 2 to "
-                    f"{MAX_STRATEGIES:,} distinct values{f' for role {role!r}' if role else ''}, "
-                    f"and has {len(used):,}; a game or the option strategies can name those that "
-                    "nobody chose"
-                )
+    def without_game(self) -> Iterator[Panel]:
+        records = self._records
+        column, numbers = records.payoffs(needed=True)
+        payoffs = numbers if column and column.filled() else None
+        choice = records.choice.unified(key)
+        seen = records.observation.unified(key) if records.observation else None
+        records.refuse_repeats(self.cells, records.numbered([seen]))
+        for part in self._parts(np.arange(len(records))):
+            strategies, actions = self._named(choice, part, "strategies")
+            sights, observations = self._named(seen, part, "observations")
             own = None if payoffs is None else payoffs[part]
-            grid = (len(used),) if self.ordered else None
-            ranges = _range(own), _range(payoffs), _range(own)
-            player = Player(role or "subject", 1, len(used), *ranges, grid)
-            strategies = given or [spelt.texts[code] for code in used]
-            actions = used.searchsorted(codes[part])
-            return Panel(role, None, player, strategies, *rows.of(part), actions, own)
-
-        return make_panel, [] if given else _rarities(spelt)
-
-    def _in_game(
-        self, sheet: Sheet, choice: Column, rows: _Rows, roles: Column | None, game: Game
-    ) -> tuple[_MakePanel, list[str]]:
-        if self.opponent and not is_bimatrix(game):
-            raise InputError("opponent needs a game of two players; give the payoffs instead")
-        opponent = self._optional(sheet, "opponent") if is_bimatrix(game) else None
-        if roles:
-            seats = game_roles(game, roles, self.role_names)
-        elif (fixed := self._fixed_role(sheet, game)) or is_symmetric(game) or len(game.roles) == 1:
-            seats = np.full(len(choice.codes), list(game.roles).index(fixed or game.seats[0]))
-        else:
-            raise sheet.missing(
-                "'role', which this game needs as its roles differ; the option role names that "
-                f"column, or everyone's role ({' or '.join(game.roles)})"
-            )
-        decoder = Decoder(game, seats, choice, opponent, *self._payoffs(sheet, opponent))
-        meaning, (names, own, other) = decoded = decoder.decode(self.strategies, self.numbered_from)
-        payoffs = decoder.game_payoffs(decoded[1]) if opponent else decoder.file_payoffs()
-
-        def make_panel(role: str | None, part: NDArray[np.intp]) -> Panel:
-            seat = seats[part[0]]
-            game_role = list(game.roles)[seat]
-            return Panel(
-                role,
-                game_role,
-                game.player(game_role),
-                list(map(as_text, names[seat])),
-                *rows.of(part),
-                own[part],
-                None if payoffs is None else payoffs[part],
-                None if other is None else other[part],
-                None if other is None else payoff_matrices(game)[game_role].T,
-            )
-
-        return make_panel, [f"Choices were read as {meaning}."]
-
-    def _payoffs(
-        self, sheet: Sheet, opponent: Column | None
-    ) -> tuple[Column | None, NDArray[np.float64] | None]:
-        column = self._optional(sheet, "payoff")
-        if column is None:
-            if opponent is None and self.payoff is None:
-                raise sheet.missing(
-                    "'payoff'; name it with the option payoff, or give a game and name the column "
-                    "of the opponent's choice with the option opponent"
+            role = records.role.text(part[0]) if records.role else None
+            if not 2 <= len(strategies) <= MAX_STRATEGIES:
+                raise InputError(
+                    f"{choice.origins.of(int(part.min()))}: {choice.title} should have 2 to "
+                    f"{MAX_STRATEGIES:,} distinct values{f' for role {role!r}' if role else ''}, "
+                    f"and has {len(strategies):,}; a game or the option strategies can name those "
+                    "that nobody chose"
                 )
-            return None, None
-        payoffs = column.numbers(sheet.delimiter, self.decimal)
-        column.refuse(abs(payoffs) > LARGEST_PAYOFF, f"is beyond the limit of ±{LARGEST_PAYOFF:g}")
-        return column, payoffs
+            if len(sights) > MAX_OBSERVATIONS:
+                raise InputError(
+                    f"observation has {len(sights):,} distinct values; the limit is "
+                    f"{MAX_OBSERVATIONS:,}"
+                )
+            grid = (len(strategies),) if records.options["ordered"] else None
+            ranges = _range(own), _range(payoffs), _range(own)
+            yield Panel(
+                **self._shared(part, None),
+                game_role=None,
+                player=Player(role or "subject", len(sights), len(strategies), *ranges, grid),
+                strategies=strategies,
+                sights=sights,
+                observations=observations,
+                actions=actions,
+                payoffs=own,
+            )
 
-    def _titles(self, option: str) -> tuple[str, ...]:
-        """What a column that may be absent may be called. An empty name switches it off."""
-        given = getattr(self, option)
-        return _USUAL_TITLES[option] if given is None else (given,) if given else ()
+    def in_game(self, game: Game, rows: Rows) -> Iterator[Panel]:
+        played, panels = InGame(self._records, rows, game), []
+        self.notes += played.notes
+        moves = np.arange(len(self.cells))  # what tells a subject's rows in one round apart
+        for part in self._parts(rows):
+            own = rows.searchsorted(part)
+            role = list(game.roles)[position := played.roles[own[0]]]
+            sights, observations = played.observations(own)
+            moves[part] = 0 if game.moves_once else observations
+            forgone = None
+            if played.profiles is not None:
+                forgone = forgone_payoffs(game, played.profiles[own], played.seats[own])
+                self._unknown += int((forgone.rows < 0).sum())
+            panel = Panel(
+                **self._shared(part, game),
+                game_role=role,
+                player=game.player(role),
+                strategies=list(map(_short, played.reading.names[position])),
+                sights=list(map(_short, sights)),
+                observations=observations,
+                actions=played.reading.own[own],
+                payoffs=None if played.payoffs is None else played.payoffs[own],
+                opponents=forgone.rows if forgone else None,
+                forgone=forgone.table if forgone else None,
+            )
+            panels.append(panel)
+        self._records.refuse_repeats(self.cells, moves)
+        yield from panels
 
-    def _optional(self, sheet: Sheet, option: str) -> Column | None:
-        titles = self._titles(option)
-        present = titles if getattr(self, option) else filter(sheet.has, titles)
-        # `opponent` may hold the other's identity where a further column holds their choice.
-        return next((sheet.column(title, option) for title in reversed([*present])), None)
+    def counts(self) -> list[str]:
+        return [note.format(n) for note, n in ((_GAPS, self._gaps), (_UNKNOWN, self._unknown)) if n]
 
-    def _fixed_role(self, sheet: Sheet, game: Game | None) -> str | None:
-        """The game's role that everyone has, if the option `role` names that and no column."""
-        named = game and self.role and self.role in game.roles and not sheet.has(self.role)
-        return self.role if named else None
+    def _parts(self, rows: Rows) -> list[Rows]:
+        records = self._records
+        keys = records.times, records.subjects, self.cells
+        seen = records.numbered([records.observation.unified(key) if records.observation else None])
+        order = rows[np.lexsort([each[rows] for each in (seen, *keys)])]
+        return np.split(order, np.flatnonzero(np.diff(self.cells[order])) + 1)
 
-    @field_validator("subject", mode="before")
-    @classmethod
-    def _list_one_title(cls, titles: Any) -> Any:
-        return (titles,) if isinstance(titles, str) else titles
+    def _shared(self, part: Rows, game: Game | None) -> dict[str, Any]:
+        """The fields of a panel that need no reading of the choices."""
+        records = self._records
+        subjects, times = records.subjects[part], records.times[part]
+        periods = _ranks(subjects, times)
+        numbers = records.round_names.to_numpy()[part]
+        rounds = numbers[:, 0] if numbers.shape[1] == 1 else periods
+        if game and not game.moves_once:
+            # A round without a move passes too, unless it was spent in another role.
+            elsewhere = _ranks(records.subjects, records.times)[part] - periods
+            periods = _ranks(records.sessions, records.times)[part] - elsewhere
+        else:
+            skips = (np.diff(subjects) == 0) & (np.diff(rounds) > 1)
+            self._gaps += len(np.unique(subjects[1:][skips]))
+        return {
+            "role": records.role.text(part[0]) if records.role else None,
+            "treatment": records.treatment.text(part[0]) if records.treatment else None,
+            "game": game,
+            "rows": part,
+            "subjects": subjects,
+            "rounds": rounds,
+            "periods": periods,
+        }
 
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        for option in ("strategies", "role_names"):
-            names = getattr(self, option) or ()
-            if len({key(as_text(name)) for name in names}) < len(names):
-                raise ValueError(f"{option} should all differ, in more than letter case")
-        if self.strategies and self.numbered_from is not None:
-            raise ValueError("give strategies or numbered_from, not both")
-        return self
+    def _named(
+        self, column: Column | None, part: Rows, option: Literal["strategies", "observations"]
+    ) -> tuple[list[str], Rows]:
+        """With no game: the given names or else those that occur, and each row's among them."""
+        if column is None:
+            return [""], np.zeros(len(part), np.intp)
+        records, rows = self._records, np.sort(part)
+        own, given = column.take(rows), records.options[option]
+        if isinstance(given, Mapping):
+            by_role = records.for_role(option, given, records.role)
+            given = by_role[records.role.codes[part[0]] if records.role else 0]
+        if given:
+            names = list(map(as_text, given))
+            codes = own.positions(given)
+            own.refuse(codes < 0, f"is not among the given {option} {names}")
+        else:
+            own = own.unified(key)
+            names, codes = own.texts, own.codes
+            if option == "strategies" and len(names) <= MAX_STRATEGIES:
+                self.notes += refuse_near_misses(own)
+        return names, codes[rows.searchsorted(part)]
 
 
-_MakePanel = Callable[[str | None, NDArray[np.intp]], Panel]
+def _rows_by_game(records: Records, games: Game | Mapping[Any, Game]) -> dict[Game, Rows]:
+    treatment, parameter = records.treatment, records.options["game_parameter"]
+    if not parameter and not isinstance(games, Mapping):
+        return {games: np.arange(len(records))}
+    if treatment is None:
+        raise InputError("game is given by treatment, so the option by should name their column")
+    if isinstance(games, Mapping):
+        found = treatment.positions(list(games))
+        treatment.refuse(found < 0, f"has no game: they are given for {list(games)}")
+        first = np.unique(treatment.codes, return_index=True)[1]
+        each_game = [list(games.values())[position] for position in found[first]]
+    else:
+        each_game = [games] * len(treatment.texts)
+    if parameter:
+        values = [_setting(text) for text in treatment.texts]
+        each_game = [g.replace(**{parameter: v}) for g, v in zip(each_game, values, strict=True)]
+    return {
+        game: np.flatnonzero(np.array([each == game for each in each_game])[treatment.codes])
+        for game in each_game
+    }
 
 
-class _Rows(NamedTuple):
-    subjects: NDArray[np.intp]
-    rounds: NDArray[np.int64]
-
-    def of(self, part: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
-        return self.subjects[part], self.rounds[part]
+def _setting(text: str) -> Any:
+    """A cell as the value of a parameter."""
+    number = as_number(text)
+    return text if np.isnan(number) else number if number % 1 else int(number)
 
 
-def _number_subjects(identity: list[Column]) -> tuple[NDArray[np.intp], pd.DataFrame]:
-    """Each row's subject, numbered in an order that does not depend on that of the rows."""
-    columns = [column.unified(str) for column in identity]
-    subjects = first = columns[0].codes
-    for column in columns:
-        combined = subjects * len(column.texts) + column.codes
-        _, first, subjects = np.unique(combined, return_index=True, return_inverse=True)
-    if len(first) > MAX_SUBJECTS:
-        raise InputError(f"the data has {len(first):,} subjects; the limit is {MAX_SUBJECTS:,}")
-    return subjects, pd.DataFrame({c.title: restored(list(map(c.text, first))) for c in columns})
-
-
-def _refuse_repeats(rounds: Column, order: NDArray[np.intp], keys: NDArray[Any]) -> None:
-    same = (np.diff(keys[:, order]) == 0).all(axis=0)
-    earlier = np.full(len(order), -1)
-    earlier[order[1:][same]] = order[:-1][same]
-    rounds.refuse(
-        earlier >= 0,
-        lambda row: (
-            f"is duplicated: the same subject has it at {rounds.place.split()[-1]} "
-            f"{rounds.rows[earlier[row]]}. If these are different subjects, list all the columns "
-            "that identify one in the option subject"
-        ),
-    )
+def _ranks(owners: Rows, times: Rows) -> NDArray[np.int64]:
+    """How many distinct times, up to its own, each row's owner has."""
+    steps = numbered(owners, times)
+    return steps - pd.Series(steps).groupby(owners).transform("min").to_numpy() + 1
 
 
 def _range(payoffs: NDArray[np.float64] | None) -> tuple[float, float]:
     return (0.0, 1.0) if payoffs is None else (float(payoffs.min()), float(payoffs.max()))
 
 
+def _short(name: Any) -> str:
+    return f"{name:.10g}" if isinstance(name, float) else as_text(name)
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names if len(names) <= 12 else [*names[:6], "...", *names[-2:]])
+
+
 def _summary(panel: Panel) -> str:
-    names = panel.strategies
-    shown = names if len(names) <= 12 else [*names[:6], "...", *names[-2:]]
+    title = panel.title
+    sights = f", at {len(panel.sights)} observations ({_some(panel.sights)})"
     return (
-        f"{f'Role {panel.role}: ' if panel.role else ''}{len(panel.actions):,} choices by "
-        f"{len(panel.starts):,} subject{'s' * (len(panel.starts) > 1)}, "
-        f"among {len(names)} strategies ({', '.join(shown)})."
+        f"{f'{title[0].upper()}{title[1:]}: ' if title else ''}{len(panel.actions):,} choices by "
+        f"{len(panel.starts):,} subject{'s' * (len(panel.starts) > 1)}, among "
+        f"{len(panel.strategies)} strategies ({_some(panel.strategies)})"
+        f"{sights * (len(panel.sights) > 1)}."
     )
-
-
-def _rarities(choice: Column) -> list[str]:
-    once = [choice.texts[code] for code in np.flatnonzero(np.bincount(choice.codes) == 1)]
-    note = f"Chosen only once, and counted as strategies: {reprlib.repr(once)}. Are they slips?"
-    return [note] if once else []
-
-
-def _gaps(panels: list[Panel]) -> list[str]:
-    count = 0
-    for panel in panels:
-        spans = panel.rounds[panel.starts + panel.lengths - 1] - panel.rounds[panel.starts] + 1
-        count += int((spans > panel.lengths).sum())
-    note = f"Subjects with gaps in their rounds: {count:,}. Nothing is learnt or forgotten in one."
-    return [note] if count else []

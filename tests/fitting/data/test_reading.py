@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 import learngames as lg
-from learngames.fitting.data.reading import Reader
+from learngames.fitting.data.reading import read_choices
+from learngames.fitting.options import checked
 
 CLEAN = """subject,round,choice,payoff
 Zoé,1,Coopérer,0.5
@@ -23,8 +24,12 @@ PAYOFFS = np.array([[1, 0, 2], [2, 1, 0], [0, 2, 1]])
 UNNAMED = lg.MatrixGame(PAYOFFS, PAYOFFS.T)
 
 
+def read(data, game=None, **options):
+    return read_choices(data, game, checked(options))
+
+
 def assert_clean(data, **options):
-    (panel,) = (choices := Reader(**options).read(data)).panels
+    (panel,) = (choices := read(data, **options)).panels
     assert choices.subjects.iloc[:, 0].tolist() == ["Müller", "Zoé"]
     assert panel.strategies == ["Coopérer", "Défaut"]
     assert panel.rounds.tolist() == [1, 2, 1, 2, 10]
@@ -79,17 +84,21 @@ def test_frames_and_workbooks(tmp_path):
     with pd.ExcelWriter(path, mode="a") as book:
         frame.replace({3: None}).to_excel(book, sheet_name="B", startrow=3, index=False)
     assert_clean(path, sheet="A")
-    for sheet, message in [(None, "option sheet"), ("B", "row 9: payoff is empty"), ("C", "no sh")]:
+    for sheet, message in [
+        (None, "option sheet"),
+        ("B", "row 9: payoff is empty"),
+        ("C", "has no sheet 'C'"),
+    ]:
         with pytest.raises(lg.InputError, match=message):
-            Reader(sheet=sheet).read(path)
+            read(path, sheet=sheet)
 
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
         ("Zoé,10", "Zoé,1", "row 6: round '1' is duplicated: the same subject has it at row 4"),
-        ("Défaut,-1.25", ",-1.25", "row 5: choice is empty"),
-        ("Défaut,-1.25", "NA,-1.25", "row 5: choice 'NA' stands for an empty cell"),
+        ("Défaut,-1.25", "?,-1.25", r"row 5: choice '\?' may stand for a choice not made"),
+        ("Zoé,2", ",2", "row 5: subject is empty"),
         (",-1.25", "", "row 5: payoff is empty"),
         ("-1.25", "lost", "row 5: payoff 'lost' is not a number"),
         ("-1.25", "1e999", "row 5: payoff '1e999' is not a number"),
@@ -112,20 +121,83 @@ def test_mistakes_are_named_with_their_row(tmp_path, old, new, message):
 def test_a_mark_that_could_be_either_needs_the_option(tmp_path):
     path = saved(tmp_path, "subject;round;choice;payoff\n1;1;a;1.250\n1;2;b;7\n")
     with pytest.raises(lg.InputError, match="row 2: payoff '1.250' may have a decimal or a thous"):
-        Reader().read(path)
-    assert [Reader(decimal=mark).read(path).panels[0].payoffs[0] for mark in ".,"] == [1.25, 1250]
+        read(path)
+    assert [read(path, decimal=mark).panels[0].payoffs[0] for mark in ".,"] == [1.25, 1250]
 
 
-def test_a_likely_slip_is_pointed_out(tmp_path):
-    notes = Reader().read(saved(tmp_path, CLEAN.replace("10,Défaut", "10,Dfaut"))).notes
-    assert any("only once" in note and "Dfaut" in note for note in notes)
+def one_subject(choices):
+    return pd.DataFrame(
+        {"subject": 1, "round": range(len(choices)), "choice": choices, "payoff": 1}
+    )
+
+
+@pytest.mark.parametrize(
+    ("common", "slip"),
+    [("cooperate", "coperate"), ("yes", "yse"), ("r", "rr"), ("up", "up."), ("10", "1O")],
+)
+def test_a_near_miss_is_refused_unless_it_is_listed(common, slip):
+    choices = one_subject([common, "0"] * 20 + [slip])
+    with pytest.raises(lg.InputError, match=f"index 40: choice '{slip}' .* slip for '{common}'"):
+        read(choices)
+    assert read(choices, strategies=["0", common, slip]).panels[0].actions[-1] == 2
+
+
+@pytest.mark.parametrize(
+    ("common", "rare"),
+    [("option 1", "option 2"), ("A", "B"), ("100", "10"), ("increase", "decrease")],
+)
+def test_another_rare_choice_is_only_pointed_out(common, rare):
+    notes = read(one_subject([common, "0"] * 20 + [rare])).notes
+    assert any("only once" in note and rare in note for note in notes)
+
+
+def test_a_choice_not_made_is_a_round_not_played(tmp_path):
+    path = saved(tmp_path, CLEAN + "Zoé,3,,0\nZoé,4,NA,\nNobody,1,,\nZoé,5,-1,0\n")
+    assert_clean(path, missing=-1)
+    assert (
+        "Rows with no choice, each taken for a round not played: 4." in read(path, missing=-1).notes
+    )
+    assert read(one_subject(["NA", "EU"]), strategies=["EU", "NA"]).panels[0].actions.tolist() == [
+        1,
+        0,
+    ]
+
+
+def test_rounds_in_several_columns():
+    frame = one_subject(list("abcd")).assign(game=[2, 1, 10, 1], period=[1, 2, 1, 1])
+    fits = lg.fit(frame, round=["game", "period"], models="random")
+    assert fits.predictions("random")[["game", "period", "choice"]].to_numpy().tolist() == [
+        [1, 1, "d"],
+        [1, 2, "b"],
+        [2, 1, "a"],
+        [10, 1, "c"],
+    ]
+
+
+def test_each_file_is_a_session_with_its_own_decimal_mark(tmp_path):
+    (tmp_path / "other.csv").write_text(EUROPEAN, encoding="utf-8")
+    paths = [saved(tmp_path, CLEAN), tmp_path / "other.csv"]
+    choices = read(paths)
+    assert len(choices.subjects) == 4
+    assert choices.panels[0].payoffs.tolist() == [2.125, 3, 0.5, -1.25, 1234.5] * 2
+    with pytest.raises(lg.InputError, match="listed twice"):
+        read([paths[0], str(paths[0])])
+    paths[1].write_text(EUROPEAN.replace("-1,25", "x"), encoding="utf-8")
+    with pytest.raises(lg.InputError, match="other.csv, row 3: payoff 'x'"):
+        read(paths)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_few_accents_do_not_confuse_the_encoding(tmp_path, encoding):
+    path = saved(tmp_path, one_subject(list("ÄÖÜ")).to_csv(), encoding)
+    assert read(path).panels[0].strategies == list("ÄÖÜ")
 
 
 def test_files_that_cannot_be_read(tmp_path):
-    (tmp_path / "text.xlsx").write_text(CLEAN, encoding="utf-8")
+    (tmp_path / "cut.xlsx").write_bytes(b"PK\x03\x04")
     (tmp_path / "binary.csv").write_bytes(bytes(range(256)))
     (tmp_path / "empty.csv").touch()
-    for name in ("absent.csv", "absent.xlsx", "text.xlsx", "binary.csv", "empty.csv"):
+    for name in ("absent.csv", "absent.xlsx", "cut.xlsx", "binary.csv", "empty.csv"):
         with pytest.raises(lg.InputError, match=name):
             lg.fit(tmp_path / name)
 
@@ -133,7 +205,7 @@ def test_files_that_cannot_be_read(tmp_path):
 def actions(game, choices, columns=None, **options):
     rows = {"subject": 1, "round": range(len(choices)), "choice": choices}
     frame = pd.DataFrame(rows | (columns or {"opponent": choices}))
-    return Reader(**options).read(frame, game).panels[0].actions.tolist()
+    return read(frame, game, **options).panels[0].actions.tolist()
 
 
 def test_choices_are_names_or_positions():
