@@ -279,3 +279,22 @@ def test_the_vector_env_refuses_bad_input():
     ]:
         with pytest.raises(lg.InputError, match=message):
             lg.gym_vector_env(*arguments)
+
+
+class Sours(lg.Rule):
+    def weight(self, values, period):
+        return values + 2.5 - period
+
+    def update(self, values, outcome):
+        return values
+
+
+@pytest.mark.parametrize("vector", [False, True])
+def test_a_partner_whose_weights_turn_negative_is_reported(vector):
+    env = (lg.gym_vector_env if vector else lg.gym_env)(GAMES["matrix"], "row", Sours(), rounds=5)
+    action = [0] if vector else 0
+    env.reset(seed=0)
+    env.step(action)
+    env.step(action)
+    with pytest.raises(lg.InputError, match="Sours.weight.*none negative"):
+        env.step(action)

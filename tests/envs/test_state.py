@@ -135,6 +135,14 @@ def test_gymnasium_renders_the_round_just_played():
     assert "row_0 gets 5" in env.render()
 
 
+def test_a_match_is_told_from_the_state_in_which_it_began():
+    env, told = lg.ParallelGameEnv(DILEMMA), []
+    env.on_match = lambda members, moves, payoffs: told.append(moves)
+    env.reset(seed=0, options={"checkpoint": {"state": 1}})
+    env.step({"row_0": 1, "column_0": 1})
+    assert told == [[(0, 1, 1), (1, 2, 1)]]
+
+
 def test_forgone_payoffs_are_those_of_the_state_that_was_left():
     env = lg.ParallelGameEnv(Pond())
     env.reset(seed=0, options={"checkpoint": {"state": 1}})
