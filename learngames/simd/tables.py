@@ -70,7 +70,7 @@ class Table:
             in_one = whole_rows.padded(self.program, self.columns)
             whole = partial(self._whole, row) if in_one else None
             return Row(self.program, self.columns, partial(self.get, row), whole=whole)
-        lines = (self._chunks + 1) // 4 if self.program.width == 16 else 0
+        lines = (self._chunks + 2) // 4 if self.program.width == 16 else 0
         chunks = max(self._chunks, 4 * lines)
         copy = Buffer(self.program, self.dtype, chunks * self._chunk)
 

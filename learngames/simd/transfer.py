@@ -4,7 +4,8 @@ Lane `l` works at `start + l * lane_stride` bytes, plus `index[l]` entries. Plai
 shuffles are used throughout, since gather instructions are slow on many processors.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -137,26 +138,27 @@ def _adopt(program: Program, dtype: np.dtype[Any], ref: str) -> Lanes:
     return program.define(f"bitcast {kind} {ref} to {kind}", dtype)
 
 
-def _each_lane(index: Lanes) -> list[str]:
-    """Each lane's index. They pass through memory, which keeps the vector units free."""
+def _each_lane(index: Lanes) -> Iterator[str]:
+    """Each lane's index. They pass through memory, two to a load, which keeps vector units free."""
     program = index.program
     if index.uniform or program.width == 1:
-        return [program.operand(index, index.uniform).ref] * program.width
+        yield from [program.operand(index, index.uniform).ref] * program.width
+        return
 
-    def load(lane: int) -> str:
-        address = program.address(program.spill(index) + 4 * lane)
-        return program.assign(f"load volatile i32, ptr {address}, align 4")
+    def load(pair: int) -> list[str]:
+        address = program.address(program.spill(index) + 8 * pair)
+        both = program.assign(f"load volatile i64, ptr {address}, align 4")
+        halves = both, program.assign(f"lshr i64 {both}, 32")
+        return [program.assign(f"trunc i64 {half} to i32") for half in halves]
 
-    return program.once_a_stage(("lanes", index.ref), lambda: list(map(load, range(program.width))))
+    for pair in range(program.width // 2):
+        yield from program.once_a_stage(("lanes", index.ref, pair), partial(load, pair))
 
 
 def _addresses(
     program: Program, dtype: np.dtype[Any], start: str, index: Value, lane_stride: int
-) -> list[str]:
-    addresses = []
+) -> Iterator[str]:
+    """Each is traced as it is needed, so that few are held at a time."""
     for lane, count in enumerate(_each_lane(as_lanes(program, index, I32))):
         origin = program.address(lane * lane_stride, start)
-        addresses.append(
-            program.assign(f"getelementptr {LLVM_TYPES[dtype]}, ptr {origin}, i32 {count}")
-        )
-    return addresses
+        yield program.assign(f"getelementptr {LLVM_TYPES[dtype]}, ptr {origin}, i32 {count}")
