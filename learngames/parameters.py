@@ -6,13 +6,13 @@ import pkgutil
 import reprlib
 import sys
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from typing import Annotated, Any, Self, override
+from typing import Annotated, Any, ClassVar, Self, override
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from learngames.errors import InputError, unknown
-from learngames.parameter_help import Documented
+from learngames.parameter_classes import ParameterClass
 from learngames.simd.places import in_library
 from learngames.simd.program import Program
 
@@ -21,11 +21,17 @@ Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
 Matrix = tuple[tuple[float, ...], ...]
 
+VETTED = "vetted methods"
+"""A symbolic copy serves one program, and remembers under this name which methods are sound."""
 
-class Parameters(BaseModel, metaclass=Documented):
+
+class Parameters(BaseModel, metaclass=ParameterClass):
     """A bad value or a misspelt name raises one `InputError` that names the parameter."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    _hooks: ClassVar[tuple[str, ...]] = ()
+    """The properties in whose place a subclass may declare a parameter."""
 
     def __init__(self, /, *leading: Any, **values: Any) -> None:
         if leading:
@@ -71,6 +77,7 @@ class Parameters(BaseModel, metaclass=Documented):
         `find` picks each run's own model out of what `Layout.fill` is given.
         """
         copy = self.model_construct(**self.settings())
+        copy.__dict__[VETTED] = {}
         for name, value in self.settings().items():
             if isinstance(value, float) and value != 0:
                 parameter = program.parameter(dtype, lambda s, name=name: getattr(find(s), name))  # type: ignore[misc]

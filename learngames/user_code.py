@@ -11,7 +11,7 @@ import threading
 import traceback
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from types import FrameType
 from typing import Any
 
@@ -48,7 +48,8 @@ def mistake(model: Parameters, method: str, problem: str, place: Place | None = 
 def blamed(model: Parameters, method: str) -> Iterator[None]:
     """Turn an exception into a `mistake` at the last of the user's lines that led to it."""
     try:
-        yield
+        with nullcontext() if model.built_in() else _inversion_raises():
+            yield
     except NotImplementedError:
         raise InputError(f"{type(model).__name__}.{method} is not defined") from None
     except InputError:
@@ -71,8 +72,7 @@ def vetted[Model: Parameters, Trace](
     needs those. `advice` says how to do without random numbers.
     """
     before = _states(generators := _generators(model, method))
-    with blamed(model, method), _WARNING_FILTERS, warnings.catch_warnings():
-        warnings.filterwarnings("error", _INVERSION, DeprecationWarning)
+    with blamed(model, method):
         try:
             first = trace(model)
         except DeprecationWarning, ZeroDivisionError:
@@ -91,6 +91,14 @@ def vetted[Model: Parameters, Trace](
         place = _line_of_draw(lambda: trace(model), generators)
     problem = "it cannot draw random numbers of its own, or change from call to call"
     raise mistake(model, method, f"{problem}. {advice}", place)
+
+
+@contextmanager
+def _inversion_raises() -> Iterator[None]:
+    """Python's `~True` is -2, which is never what was meant. It only warns of that."""
+    with _WARNING_FILTERS, warnings.catch_warnings():
+        warnings.filterwarnings("error", _INVERSION, DeprecationWarning)
+        yield
 
 
 def _is_own(filename: str) -> bool:

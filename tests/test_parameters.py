@@ -69,3 +69,23 @@ def test_keys_tell_signs_and_types_apart():
         x: int | float = 0
 
     assert len({Mine(x=x).kernel_key() for x in (1, 2.5, 7.5, 0.0, -1.5)}) == 4
+
+
+@pytest.mark.filterwarnings("ignore:Field name")
+def test_a_parameter_is_never_hidden_by_a_property():
+    class Mine(lg.Rule):
+        _hooks = ("decay_rate",)
+        decay_rate: float = 0.3
+
+    class Child(Mine):
+        pass
+
+    assert (Mine().decay_rate, Child().decay_rate, Child(decay_rate=0.5).decay_rate) == (
+        0.3,
+        0.3,
+        0.5,
+    )
+    with pytest.raises(lg.InputError, match="no parameter can be called 'players'"):
+
+        class Contest(lg.Game):
+            players: int = 6

@@ -9,6 +9,7 @@ import numpy as np
 from learngames.agents.rule import Rule
 from learngames.errors import InputError
 from learngames.ops import Value
+from learngames.parameters import VETTED
 from learngames.simd.lanes import Lanes
 from learngames.simd.rows import EAGER, Row
 from learngames.simd.softmax import as_weights
@@ -44,7 +45,10 @@ def ask(
             return _summary(call(model)), lines
 
     if not rule.built_in():
-        rule = vetted(rule, method, try_out, _ADVICE)[0]
+        known = vars(rule).get(VETTED, {})
+        if method not in known:
+            known[method] = vetted(rule, method, try_out, _ADVICE)[0]
+        rule = known[method]
     with blamed(rule, method):
         return call(rule)
 

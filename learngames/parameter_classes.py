@@ -1,4 +1,4 @@
-"""What `help` and a notebook show of a game or rule: every parameter, and none of pydantic."""
+"""What a class of games or rules gets when it is defined: safe names, and a `help` to read."""
 
 import annotationlib
 import inspect
@@ -6,6 +6,8 @@ import re
 from typing import TYPE_CHECKING, Any, override
 
 from pydantic import BaseModel
+
+from learngames.errors import InputError
 
 if TYPE_CHECKING:
     from pydantic._internal._model_construction import ModelMetaclass
@@ -17,11 +19,12 @@ _SECTION = re.compile(r"^(?=\S.*\n-{3,}$)", re.MULTILINE)
 _ENTRY = re.compile(r"^(?=\S)", re.MULTILINE)
 
 
-class Documented(ModelMetaclass):
-    """Gives each class the signature and the descriptions of its inherited parameters too."""
+class ParameterClass(ModelMetaclass):
+    """Shows every parameter, inherited ones too, with its default and meaning; hides pydantic."""
 
     def __init__(cls: Any, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
+        _make_room_for_parameters(cls)
         if cls.__doc__:
             cls.__doc__ = _with_inherited_parameters(cls)
 
@@ -52,6 +55,27 @@ class Documented(ModelMetaclass):
         classes = [cls] if "name" in vars(cls) else cls.__mro__
         names = {name for each in classes for name in vars(each) if not name.startswith("_")}
         return sorted(names - set(dir(BaseModel)) | {"replace", "settings"})
+
+
+def _make_room_for_parameters(cls: Any) -> None:
+    """A parameter must not hide what the engines ask for, nor be hidden by it."""
+    for name in cls.model_fields:
+        owner = next((base for base in cls.__mro__[1:] if name in vars(base)), None)
+        if owner is None or not hasattr(vars(owner)[name], "__get__"):
+            continue
+        if name not in cls._hooks and (not isinstance(owner, ParameterClass) or owner.built_in()):
+            raise InputError(
+                f"{cls.__name__}: no parameter can be called {name!r}, which {owner.__name__} "
+                "has a use for; give it another name"
+            )
+        setattr(cls, name, _Absent())
+
+
+class _Absent:
+    """Covers an inherited property, so that an instance's own value is found."""
+
+    def __get__(self, instance: Any, owner: Any) -> Any:
+        raise AttributeError
 
 
 def _with_inherited_parameters(cls: Any) -> str:
