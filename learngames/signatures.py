@@ -6,12 +6,19 @@ import typing
 from collections.abc import Callable
 from typing import Any
 
+from pydantic import Field
+
+
+def option(default: Any, description: str, **limits: Any) -> Any:
+    """What a key of a TypedDict of options is annotated with."""
+    return Field(default, description=description, **limits)
+
 
 def spell_out_options[Function: Callable[..., Any]](function: Function) -> Function:
     """Show each key of ``**options: Unpack[SomeTypedDict]`` as a parameter with its default.
 
-    Each key is ``Annotated[type, Field(default=..., description=...)]``. The descriptions end the
-    docstring's Parameters section.
+    Each key is ``Annotated[type, option(...)]``. The descriptions end the docstring's
+    Parameters section.
     """
     signature = inspect.signature(function)
     *own, options = signature.parameters.values()

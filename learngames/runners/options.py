@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypedDict
 
 import numpy as np
-from pydantic import Field, field_validator, model_validator
+from pydantic import field_validator, model_validator
 
 from learngames.errors import InputError
 from learngames.games.core.game import Game
 from learngames.parameters import Parameters
+from learngames.signatures import option
 
 MAX_PERIODS = 1_000_000_000
 MAX_RUNS = 100_000_000
@@ -21,20 +22,16 @@ SCORED_BYTES = 2**25
 MAX_LISTED_PERIODS = {"record": 100_000, "log": 10_000_000}
 
 
-def _option(default: Any, description: str, **limits: Any) -> Any:
-    return Field(default, description=description, **limits)
-
-
 class RunOptions(TypedDict, total=False):
     """The options that shape a result."""
 
-    runs: Annotated[int, _option(1, "How many runs, numbered from 0.", ge=1, le=MAX_RUNS)]
+    runs: Annotated[int, option(1, "How many runs, numbered from 0.", ge=1, le=MAX_RUNS)]
     seed: Annotated[
-        int, _option(0, "A run depends on the seed and its number, and on no other run.", ge=0)
+        int, option(0, "A run depends on the seed and its number, and on no other run.", ge=0)
     ]
     periods: Annotated[
         int | None,
-        _option(
+        option(
             None,
             "Play exactly this many rounds, with no stopping test. By default a run goes on until "
             "it has converged, which needs rules whose exploration dies out.",
@@ -44,7 +41,7 @@ class RunOptions(TypedDict, total=False):
     ]
     record: Annotated[
         Sequence[int],
-        _option(
+        option(
             (),
             "Periods after which to keep policies and values, for `curves`, `history` and "
             "`value_history`. 0 is the start; with `periods`, -1 is the last period.",
@@ -52,11 +49,11 @@ class RunOptions(TypedDict, total=False):
     ]
     log: Annotated[
         Sequence[int],
-        _option((), "Periods whose moves to keep, in `plays`. They are numbered as in `record`."),
+        option((), "Periods whose moves to keep, in `plays`. They are numbered as in `record`."),
     ]
     average_over: Annotated[
         int | None,
-        _option(
+        option(
             None,
             "Add a column ``mean_<metric>`` for each metric: its average over so many final "
             "periods. Beyond 2,000 it is sampled, and ``error_<metric>`` is its standard error.",
@@ -66,7 +63,7 @@ class RunOptions(TypedDict, total=False):
     ]
     stop: Annotated[
         Literal["policy", "greedy"] | None,
-        _option(
+        option(
             None,
             'What must stay steady: each "policy", or each "greedy" action, in which case the '
             'greedy policies are reported. By default "greedy" in a game with a state.',
@@ -74,7 +71,7 @@ class RunOptions(TypedDict, total=False):
     ]
     window: Annotated[
         int | None,
-        _option(
+        option(
             None,
             'For how many periods it must stay steady. By default 100,000 under "greedy", and '
             "otherwise 10,000 or 0.05 / decay, whichever is larger.",
@@ -83,14 +80,14 @@ class RunOptions(TypedDict, total=False):
         ),
     ]
     tolerance: Annotated[
-        float, _option(1e-3, "How far a steady policy may move, in relative norm.", gt=0, lt=1)
+        float, option(1e-3, "How far a steady policy may move, in relative norm.", gt=0, lt=1)
     ]
     check_every: Annotated[
-        int, _option(100, "Periods between tests of the policies.", ge=1, le=MAX_PERIODS)
+        int, option(100, "Periods between tests of the policies.", ge=1, le=MAX_PERIODS)
     ]
     max_periods: Annotated[
         int | None,
-        _option(
+        option(
             None,
             'Where a run that has not converged is ended. By default 1e9 under "greedy", and '
             "otherwise 1e7 or 50 / decay, whichever is larger.",
@@ -100,7 +97,7 @@ class RunOptions(TypedDict, total=False):
     ]
     engine: Annotated[
         Literal["kernel", "env"],
-        _option(
+        option(
             "kernel",
             '"kernel" is fast; "env" plays through the PettingZoo API, and takes outside '
             "learners. Their results are identical.",
@@ -111,8 +108,8 @@ class RunOptions(TypedDict, total=False):
 class SimulateOptions(RunOptions, total=False):
     """With those that change no result."""
 
-    workers: Annotated[int | None, _option(None, "Threads; by default one a core.")]
-    lanes: Annotated[int | None, _option(None, "Runs that a thread plays at once.")]
+    workers: Annotated[int | None, option(None, "Threads; by default one a core.")]
+    lanes: Annotated[int | None, option(None, "Runs that a thread plays at once.")]
 
 
 class Options(Parameters):

@@ -9,6 +9,7 @@ A policy can also stand still because its learner explores too much to tell its 
 steady run ends only once little of its play is left to exploration.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -17,7 +18,7 @@ import numpy as np
 from learngames.agents.tracing.traced_role import TracedRole
 from learngames.ops import Value, largest, maximum, minimum, total, where
 from learngames.simd.lanes import I32, Lanes, as_lanes, fma
-from learngames.simd.rows import Row
+from learngames.simd.rows import OneChanged, Row
 from learngames.simd.tables import Table
 
 CHECK, CONFIRM = 2, 3
@@ -105,6 +106,9 @@ def greedy(values: Any) -> Value:
 
 
 def greedy_changes(before: Row, after: Row) -> Value:
+    if isinstance(after, OneChanged):
+        rival, old, new = largest(where(after.changed(), -math.inf, before)), after.old, after.new
+        return ((old > rival) != (new > rival)) | ((old < rival) != (new < rival))
     return (greedy(before) != greedy(after)).any()
 
 

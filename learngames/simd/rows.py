@@ -115,6 +115,11 @@ class OneChanged(Row):
     old: Lanes
     new: Lanes
 
+    def changed(self, only: Value = True) -> Row:
+        """True at the changed entry, in the lanes where `only` holds."""
+        index = np.where(only, self.index, -1) if only is not True else self.index
+        return Row(self.program, self.size, lambda other: index == other)
+
 
 def entrywise(function: Callable[..., Value], *operands: Value) -> Row:
     """Apply a function to each entry of the rows among the operands."""

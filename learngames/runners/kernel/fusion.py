@@ -22,7 +22,7 @@ from learngames.runners.traced_cell import TracedCell
 from learngames.simd.compiler import Executable
 from learngames.simd.lanes import F64, I32, as_lanes
 from learngames.simd.program import UNROLL_LIMIT, Program
-from learngames.simd.rows import Row
+from learngames.simd.rows import OneChanged, Row
 from learngames.simd.shared import SharedArrays
 from learngames.simd.tables import Table, held
 
@@ -199,7 +199,10 @@ class Fusion(TracedCell):
             changes = greedy_changes(before, updated) & visit.reached
             self.steady.set(where(changes, 0, self.steady.get()))
         if carried := self._carried.get(seat):
-            carried.store(0, where(next_row == visit.row, updated, stored).now())
+            repeats, patch = next_row == visit.row, updated
+            if isinstance(updated, OneChanged):
+                repeats, patch = updated.changed(only=repeats), updated.new
+            carried.store(0, where(repeats, patch, stored).now())
 
     def _tick(self, role: str, member: Value, period: Value) -> Value:
         if role in self.own_clocks:
