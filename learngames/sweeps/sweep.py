@@ -85,9 +85,9 @@ def gather(
     **options: Any,
 ) -> Experiment:
     """The experiment that the arguments of `sweep` ask for."""
-    if "start" in options:
-        raise InputError("a sweep takes no start; to change its runs midway, give it phases")
     for name in options:
+        if name in ("start", "newcomers", "rewind"):
+            raise InputError(f"a sweep takes no {name}; to change its runs midway, give it phases")
         if name not in OPTIONS:
             raise InputError(unknown("option", name, (*OPTIONS, "over", "variants", "phases")))
     if not isinstance(game, str | os.PathLike):

@@ -14,7 +14,7 @@ OPTIONS = {"runs": 3, "seed": 7, "periods": 300, "record": [0, 100], "log": [1, 
     [
         (lg.Centipede(population=2), lg.ErevRoth(), "agents.forgetting", [0.1, 0.2]),
         (lg.Pricing(n_prices=3), lg.EpsilonGreedyQ(), "agents.discount", [0.5, 0.9]),
-        (lg.Pricing(n_prices=3), lg.SoftmaxQ(), "game.n_firms", [3, 4]),
+        (lg.PublicGoods(n_players=3), lg.RegretMatching(), "game.n_players", [3, 4]),
     ],
     ids=["moves not reached", "memory", "many players and tables"],
 )
@@ -37,6 +37,17 @@ def test_a_stored_cell_is_the_simulation_and_goes_on_like_it(tmp_path, game, rul
         assert_same(
             lg.simulate(stored.game, stored.agents, start=stored, periods=50, log=[350]), longer
         )
+
+
+def test_fixed_policies_for_each_run_are_stored_with_the_cell(tmp_path):
+    receivers = lg.simulate(lg.CheapTalk(), lg.SoftmaxQ(), runs=3, periods=50).policies["receiver"]
+    agents = {"sender": lg.SoftmaxQ(), "receiver": receivers}
+    for _ in ("made", "resumed"):
+        small_sweep(tmp_path, agents=agents, workers=3)
+    alone = lg.simulate(lg.CheapTalk(bias=0.25), agents, runs=3, seed=7, periods=300)
+    stored = lg.load(tmp_path).cell({"game.bias": 0.25})
+    assert_same(stored, alone)
+    assert stored.agents == alone.agents
 
 
 def test_runs_that_ended_before_the_log_have_no_rows(tmp_path):
