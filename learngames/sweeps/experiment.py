@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from learngames.errors import InputError, unknown
-from learngames.games.core.game_file import read_game as read_game
 from learngames.results.store.description import PHASES, Settings
 from learngames.sweeps.axes import flatten
 from learngames.sweeps.specification import OPTIONS, Specification

@@ -176,8 +176,7 @@ class Plan:
             if kernels not in groups:
                 groups[kernels] = KernelGroup(sum(p.cell.bytes_a_run(p.options) for p in cell))
             groups[kernels].points.append(point)
-            # On disk a run takes at most an eighth of what it needs while it is scored.
-            total += self.options.runs * groups[kernels].bytes_a_run // 8
+            total += self.options.runs * cell[-1].cell.bytes_kept(self.options)
             if total > MAX_STORE_BYTES:
                 raise InputError(
                     f"runs: the results would pass the limit of {MAX_STORE_BYTES >> 40} TiB"

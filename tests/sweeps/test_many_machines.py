@@ -98,5 +98,7 @@ def test_a_scheduler_that_does_not_answer(tmp_path, monkeypatch):
 
 
 def test_a_pool_of_processes(tmp_path):
+    options = {"phases": {"shock": {"from": 101, "game.bias": 0.5}}, "log": [100, 101]}
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        assert_same(small_sweep(tmp_path / "a", executor=pool), small_sweep(tmp_path / "b"))
+        pooled = small_sweep(tmp_path / "a", executor=pool, **options)
+    assert_same(pooled, small_sweep(tmp_path / "b", **options))
