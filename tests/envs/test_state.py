@@ -157,3 +157,11 @@ def test_unseeded_copies_start_in_their_own_states_but_keep_one_that_was_reached
     assert len({copy.deepcopy(env).reset()[0]["firm_0"] for _ in range(10)}) > 1
     seen = env.step({"firm_0": 3, "firm_1": 4})[0]
     assert copy.deepcopy(env).reset()[0] == seen == {"firm_0": 49, "firm_1": 63}
+
+
+def test_an_outside_agent_is_judged_at_its_own_discount():
+    inside, outside = (
+        lg.simulate(DILEMMA, agents, seed=5, periods=20, engine="env").table
+        for agents in (FARSIGHTED, Outsider)
+    )
+    assert outside.gain_row[0] == inside.gain_row[0]
