@@ -9,7 +9,7 @@ import learngames as lg
 from learngames.analysis import vertices
 from learngames.analysis.equilibria_table import equilibria_report
 from learngames.analysis.nash import nash_equilibria
-from learngames.analysis.strategic_form import StrategicForm
+from learngames.analysis.strategic_form import Payoffs, StrategicForm
 
 # Savani and von Stengel's game with 75 equilibria, as in Gambit's catalogue.
 SEVENTY_FIVE = (
@@ -153,3 +153,11 @@ def test_a_mixture_of_plans_ends_where_its_policy_does():
     for seat in range(2):
         by_policy = form.leaf_chances(seat, form.policies(seat, mixtures))
         assert by_policy == pytest.approx(mixtures @ form.allowed[seat])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_repeated_strategies_add_no_vertices(seed):
+    payoffs = np.random.default_rng(seed).integers(0, 4, (4, 5)).repeat(2, axis=0)
+    found = vertices.best_reply_vertices(Payoffs(payoffs.astype(float), np.zeros(payoffs.shape)))
+    expected = {tuple(corner.round(7)) for corner in corners(payoffs)}
+    assert sorted(map(tuple, found.mixtures.round(7))) == sorted(expected)
