@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from formulas import NAMES, PARAMETERS, PYTHONS_ERRORS, Formula, examples, reals, same
-from hypothesis import assume, given, note
+from hypothesis import assume, example, given, note
 from hypothesis import strategies as st
 
 import learngames as lg
@@ -77,6 +77,7 @@ def prepared(formula):
 
 @examples(20)
 @given(reals(VARIABLES))
+@example(same("((3 * played - 1) * 2_000_000_000 + (values > 0)) % 7")[0])
 def test_an_agent_learns_what_python_says(formula):
     rule, expected = prepared(formula)
     for seed in range(6):

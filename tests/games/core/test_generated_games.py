@@ -18,7 +18,7 @@ from formulas import (
     reals,
     same,
 )
-from hypothesis import assume, event, given, note
+from hypothesis import assume, example, given, reject
 from hypothesis import strategies as st
 
 import learngames as lg
@@ -127,7 +127,7 @@ def build(moves, payoffs):
         move = chance if seat is None else f"Choice({seat}, {sees.written}, {reached.written})"
         lines.append(f"m{number} = yield lg.{move}")
     lines.append(f"return [{', '.join(payoff.written for payoff in payoffs)}]")
-    note(source := "\n    ".join(lines))
+    source = "\n    ".join(lines)
     exec(compile(source, "generated.py", "exec"), names := NAMES | {"lg": lg})
 
     class Generated(Base):
@@ -176,12 +176,10 @@ def prepared(description):
     try:
         game.script  # noqa: B018
     except lg.InputError as error:
-        assume(
-            not any(limit in str(error) for limit in ("64 bits", "too large to round", "never 0"))
-        )
+        if any(limit in str(error) for limit in ("64 bits", "too large to round", "never 0")):
+            reject()
         if histories is not None or "generated.py" not in str(error):
             raise
-        event("a mistake")
         return None
     assert histories is not None, "a mistake went unnoticed"
     return game, histories
@@ -203,7 +201,10 @@ def on_lanes(game, answers, dtype):
     given = Table(program, "answers", I32, len(answers))
     results = Table(program, "payoffs", dtype, len(game.seats))
     with program.task(0):
-        entries = [given.get(n) if np.ptp(each) else int(each[0]) for n, each in enumerate(answers)]
+        read = [given.get(n) for n in range(len(answers))]
+        entries = [
+            x if np.ptp(each) else int(each[0]) for x, each in zip(read, answers, strict=True)
+        ]
         for seat, payoff in enumerate(payoffs_after(traced, entries)):
             results.set(payoff, seat)
     layout, groups = program.layout, -(-answers.shape[1] // 8)
@@ -218,6 +219,7 @@ def on_lanes(game, answers, dtype):
 
 @examples(30)
 @given(games(), st.sampled_from([F64, F32]), st.sampled_from([None, 0, -1]))
+@example(([Move(0), Move(1)], same("(m0 * 2_000_000_000 - m1) % 7", "m0 * 2**31 > m1")), F64, None)
 def test_ints_arrays_and_lanes_give_pythons_payoffs(description, dtype, fixed):
     if case := prepared(description):
         game, histories = case
@@ -232,6 +234,26 @@ def test_ints_arrays_and_lanes_give_pythons_payoffs(description, dtype, fixed):
         np.testing.assert_array_equal(on_lanes(game, answers[:, some], dtype), expected)
         lows, highs = np.transpose(game.script.payoff_bounds)
         assert ((lows <= of_ints) & (of_ints <= highs)).all()
+
+
+@pytest.mark.parametrize("kind", WITH_TABLES)
+def test_the_bounds_of_each_operation_hold(kind):
+    choices = {
+        "b": same("(m0 == 1)", "(m1 > 0)", "True"),
+        "i": same("(m0 - 2)", "(2 * m1 - 1)", "1"),
+        "f": same("(m0 - 0.5)", "(-1.5 * m1 - 1)", "0.5"),
+    }
+    for operation in LOOKUPS[kind] + OPERATIONS[kind]:
+        for picks in [(0, 1, 2), (1, 0, 1), (1, 2, 0)]:
+            operands = [
+                choices[code][pick].written for code, pick in zip(operation[0], picks, strict=False)
+            ]
+            formula = Formula(operation[1].format(*operands), operation[-1].format(*operands))
+            if case := prepared(([Move(0), Move(1)], [formula, NOTHING])):
+                (low, high), _ = case[0].script.payoff_bounds
+                for history in case[1]:
+                    assert low <= history.payoffs[0] <= high, formula
+                    assert payoffs_after(case[0], history.answers)[0] == history.payoffs[0], formula
 
 
 def is_possible(histories, choices, payoffs):
