@@ -1,4 +1,7 @@
-"""Rules as a user would write them, beside the built-in ones. Times are for one period of a run."""
+"""Rules as a user would write them, beside the built-in ones.
+
+Times are for one period of a run. They include tracing the user's rule, which each call does anew.
+"""
 
 from functools import partial
 
@@ -37,7 +40,7 @@ class MyReinforcement(lg.Rule):
         return values + outcome.played * outcome.payoff
 
 
-def simulate(game: lg.Game, rule: lg.Rule, runs: int = 256, periods: int = 100_000) -> float:
+def simulate(game: lg.Game, rule: lg.Rule, runs: int = 256, periods: int = 500_000) -> float:
     lg.simulate(game, rule, runs=runs, periods=periods, workers=1)
     return runs * periods
 

@@ -15,7 +15,7 @@ from learngames.simd import elementary, symbol_powers, symbols
 from learngames.simd.among import among
 from learngames.simd.lanes import Lanes, as_lanes, intrinsic, select
 from learngames.simd.rows import Row, entrywise
-from learngames.simd.softmax import Probabilities, peaked
+from learngames.simd.softmax import Powers, Probabilities, peaked
 from learngames.simd.symbols import Symbol
 from learngames.simd.traced import NUMPY_EQUIVALENTS, Traced, Value, plain
 
@@ -167,6 +167,21 @@ def _row_power(base: Value, exponent: Value) -> Row:
         return exp(where(exponent == 0, 0.0, exponent * base.logarithm))
     powers, even = entrywise(pow, base, exponent), _rounded("floor", exponent / 2) * 2 == exponent
     powers.logarithm = where(exponent == 0, 0.0, exponent * log(where(even, abs(base), base)))
+    positive = (
+        exponent.sign == 1
+        if isinstance(exponent, Lanes)
+        else not isinstance(exponent, Row) and exponent > 0
+    )
+    if positive:
+        return Powers(
+            powers.program,
+            powers.size,
+            powers.at,
+            powers.logarithm,
+            base=base,
+            exponent=exponent,
+            even=even,
+        )
     return powers
 
 

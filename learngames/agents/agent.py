@@ -70,7 +70,7 @@ class Agent:
         row = operator.index(observation)
         if not 0 <= row < self.player.observations:
             raise self._no_row("observation", row)
-        action = self._run(self._work, ACT, row)
+        action = self._run(ACT, row, 0)
         self._moves[row] = action
         return action
 
@@ -95,8 +95,9 @@ class Agent:
             if not 0 <= (row := operator.index(next_observation)) < self.player.observations:
                 raise self._no_row("next_observation", row)
             self._ahead[0] = row
+        self._payoff[0] = payoff
         for row, action in self._moves.items():
-            self._run(self._work, LEARN, row, action, payoff)
+            self._run(LEARN, row, action)
         self._moves.clear()
         self._finished[0] += 1
 
@@ -163,13 +164,13 @@ class Agent:
     def _attach(self, rule: Rule, player: Player) -> None:
         self.rule, self.player = rule, player
         self._lowest, self._highest = player.payoffs
-        self._compiled = compile_rule(rule, player)
-        self._run = self._compiled.executable.run
+        self._compiled = compile_rule(rule, player, plays=True)
         self._record = self._compiled.learners(1, rule, player)
-        self._work = self._record.view(np.uint32)
+        self._run = self._compiled.bound_to(self._record)
+        self._payoff: Any = self._record["payoff"].reshape(1).data
         self._finished = self._record["finished"].reshape(1).data
         self._needs_forgone = rule.feedback == "forgone"
-        self._looks_ahead = rule.foresight > 0
+        self._looks_ahead = rule.looks_ahead and rule.foresight > 0
         if self._looks_ahead:
             self._ahead = self._record["next observation"].reshape(1).data
         self._moves: dict[int, int] = {}

@@ -15,6 +15,7 @@ from learngames.player import Player
 type Feedback = Literal["payoff", "forgone", "values"]
 type TableKind = Literal["per action", "per row", "per pair", "last action"]
 
+_LEAST_IN_FLOAT32 = 1e-15
 _TAKEN_NAMES = {
     "values",
     "period",
@@ -49,6 +50,7 @@ class Rule(Parameters):
     """Whether `update` reads ``outcome.next_values``, which it weights by its `discount`."""
     keeps: ClassVar[Mapping[str, TableKind]] = {}
     """The tables that the rule keeps beside its values: the kind of each, by name."""
+    _hooks = ("decay_rate", "foresight", "settles")
 
     @classmethod
     @override
@@ -101,8 +103,10 @@ class Rule(Parameters):
         return self
 
     def dtype(self, player: Player) -> np.dtype[Any]:
-        """The type of the numbers that the rule keeps for this player."""
-        return np.dtype(self.float_type)
+        """The type of the numbers that the rule keeps: float64 if payoffs are huge or tiny."""
+        sizes = player.payoff_scale(), player.payoff_scale(from_zero=True)
+        extreme = min(sizes) < _LEAST_IN_FLOAT32 or max(sizes) > 1 / _LEAST_IN_FLOAT32
+        return np.dtype(np.float64 if extreme else self.float_type)
 
     def key_for(self, player: Player) -> Hashable:
         """Equal for rules in force that can share compiled code, in games that can."""
@@ -133,7 +137,7 @@ class Rule(Parameters):
 def in_force(rule: Rule, player: Player) -> Rule:
     """The rule with its defaults filled in, once it is known to work for this player."""
     rule = rule.for_player(player)
-    if rule.foresight and player.stateless:
+    if rule.looks_ahead and rule.foresight and player.stateless:
         raise InputError(
             f"{type(rule).__name__}: discount has no meaning in a game without a state, as "
             f"nothing that {player.name} does bears on the next round; give the game memory=1, or "
@@ -159,7 +163,7 @@ def _misdeclared(rule: type[Rule]) -> str | None:
         return unknown("feedback", rule.feedback, feedbacks)
     if rule.float_type not in (np.float32, np.float64, float):
         return "float_type should be np.float32 or np.float64"
-    if rule.looks_ahead and "discount" not in rule.model_fields:
+    if rule.looks_ahead and {"discount", "foresight"}.isdisjoint(rule.model_fields):
         return "a rule that looks ahead needs a parameter `discount`, by which it is scored"
     if not isinstance(rule.keeps, Mapping):
         return 'keeps should map names to kinds, as in {"counts": "per action"}'

@@ -1,6 +1,7 @@
 """Exponential and logarithm from basic arithmetic, so that every processor gives the same bits."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -78,15 +79,19 @@ def exp(x: Lanes) -> Lanes:
 
 def log(x: Lanes, of_two: float = math.log(2)) -> Lanes:
     """The logarithm, natural unless another value is given for that of 2."""
+    special = select(x < 0, math.nan, select(x == 0, -math.inf, x))
+    return select((x > 0) & (x < math.inf), log_of_positive(x, x.dtype, of_two), special)
+
+
+def log_of_positive(x: Lanes, dtype: np.dtype[Any], of_two: float = math.log(2)) -> Lanes:
+    """`log` of a finite number above 0, worked out in `dtype`, which may be narrower."""
     mantissa_bits, integer = np.finfo(x.dtype).nmant, integer_like(x.dtype)
     bits = x.view(integer)
     exponent = (bits - int(x.dtype.type(math.sqrt(0.5)).view(integer))) >> mantissa_bits
-    mantissa = (bits - (exponent << mantissa_bits)).view(x.dtype)
-    ratio = (mantissa - 1) / (mantissa + 1)
-    series = _polynomial(ratio * ratio, [of_two * c for c in _LOG2_SERIES[x.dtype]])
-    result = fma(ratio, series, exponent.astype(I32).astype(x.dtype) * of_two)
-    special = select(x < 0, math.nan, select(x == 0, -math.inf, x))
-    return select((x > 0) & (x < math.inf), result, special)
+    excess = ((bits - (exponent << mantissa_bits)).view(x.dtype) - 1).astype(dtype)
+    ratio = excess / (excess + 2)
+    series = _polynomial(ratio * ratio, [of_two * c for c in _LOG2_SERIES[dtype]])
+    return fma(ratio, series, exponent.astype(I32).astype(dtype) * of_two)
 
 
 def power(base: Lanes, exponent: Lanes) -> Lanes:

@@ -4,9 +4,6 @@ import numpy as np
 import pytest
 
 import learngames as lg
-from learngames.agents.regret_matching import RegretMatching
-from learngames.agents.sample_average_q import SampleAverageQ
-from learngames.agents.ucb import UCB
 
 # Shapley's game, in which fictitious play cycles for ever, and a game without a pattern.
 SHAPLEY = np.array([np.roll(np.eye(3), 1, axis=1), np.roll(np.eye(3), -1, axis=1)])
@@ -40,7 +37,7 @@ def test_regret_matching_approaches_the_correlated_equilibria(payoffs):
         gains = [result.checkpoint[f"{role} gains"].max(axis=(1, 2, 3)) for role in result.agents]
         return np.maximum(*gains) / result.table.periods.to_numpy() / np.ptp(payoffs)
 
-    result, early = played_for(10_000, payoffs, RegretMatching())
+    result, early = played_for(10_000, payoffs, lg.RegretMatching())
     np.testing.assert_allclose(from_its_tables(result), early, atol=1e-12)
     late = from_its_tables(lg.simulate(result.game, result.agents, start=result, periods=990_000))
     # The theorem gives no rate. A process that stalls, as below, would not fall at all.
@@ -54,13 +51,13 @@ def test_fictitious_play_does_not_in_shapleys_game():
 
 def test_an_inertia_that_would_give_no_probabilities_is_refused():
     with pytest.raises(lg.InputError, match="inertia should be above 20 for row_0"):
-        lg.simulate(lg.MatrixGame(*IRREGULAR), RegretMatching(inertia=20), periods=1)
+        lg.simulate(lg.MatrixGame(*IRREGULAR), lg.RegretMatching(inertia=20), periods=1)
 
 
 def test_ucb_tries_each_action_once_and_a_worse_one_logarithmically_often():
     payoffs, periods = np.array([1.0, 0.5, 0.0]), 10_000
     game = lg.MatrixGame(payoffs[:, None], np.zeros((3, 1)))
-    agents = {"row": UCB(), "column": [1]}
+    agents = {"row": lg.UCB(), "column": [1]}
     plays = lg.simulate(game, agents, runs=6, periods=periods, log=range(1, periods + 1)).plays
     actions = plays[plays.role == "row"].action.to_numpy().reshape(6, periods)
     assert (np.sort(actions[:, :3]) == [0, 1, 2]).all()
@@ -74,6 +71,6 @@ def test_ucb_tries_each_action_once_and_a_worse_one_logarithmically_often():
 @pytest.mark.parametrize("shift", [-100, 100])
 def test_sample_averages_try_every_action_wherever_payoffs_lie(shift):
     game = lg.MatrixGame(np.c_[[0, 1, 2]] + shift, np.zeros((3, 1)))
-    agents = {"row": SampleAverageQ(epsilon=0), "column": [1]}
+    agents = {"row": lg.SampleAverageQ(epsilon=0), "column": [1]}
     policies = lg.simulate(game, agents, runs=16, periods=200).policies["row"]
     np.testing.assert_equal(policies, np.tile([0.0, 0, 1], (16, 1, 1)))

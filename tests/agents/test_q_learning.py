@@ -119,11 +119,23 @@ def test_cells_of_a_sweep_each_get_their_own_type(tmp_path):
 
 
 @pytest.mark.parametrize("rule", [lg.EpsilonGreedyQ(initial=[1]), Farsighted(discount=0)])
-def test_a_value_that_decays_reaches_zero_without_being_subnormal(rule):
-    agent = lg.Agent(rule, lg.Player("me", 1, 1))
-    agent.values[:] = 1e-35
-    for _ in range(100):
+@pytest.mark.parametrize("payoff", [0, -1e-33])
+def test_a_value_that_decays_reaches_zero_without_a_subnormal_step(rule, payoff):
+    agent = lg.Agent(rule, lg.Player("me", 1, 1, payoffs=(-1, 0)))
+    agent.values[:] = -1e-25
+    for _ in range(300):
         agent.act(0)
-        agent.learn(0)
-        assert not 0 < agent.values[0, 0] < np.finfo(np.float32).tiny
+        agent.learn(payoff)
+        assert not 0 < 0.1 * abs(payoff - float(agent.values[0, 0])) < np.finfo(np.float32).tiny
     assert agent.values[0, 0] == 0
+
+
+@pytest.mark.filterwarnings("ignore:Field name")
+def test_parameters_may_have_the_names_of_a_rules_properties():
+    class Older(lg.ErevRoth):
+        decay_rate: float = 0.5
+        foresight: float = 0.25
+
+    agent = lg.Agent(Older(), DILEMMA.player("row"))
+    agent.learn(agent.act(0))
+    assert (agent.rule.decay_rate, agent.rule.foresight) == (0.5, 0.25)

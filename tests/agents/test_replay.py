@@ -8,9 +8,6 @@ from catalogue import RULES
 from scipy.special import softmax
 
 import learngames as lg
-from learngames.agents.regret_matching import RegretMatching
-from learngames.agents.sample_average_q import SampleAverageQ
-from learngames.agents.ucb import UCB
 
 PERIODS = 300
 ROW, COLUMN = np.random.default_rng(0).integers(0, 64, (2, 8, 3)) / 8
@@ -50,7 +47,7 @@ def sample_means(rule, v, moves, player):
         paid[m.observation, m.action].append(m.payoff)
     for place, payoffs in paid.items():
         v[place], counts[place] = np.mean(payoffs), len(payoffs)
-    if isinstance(rule, SampleAverageQ):
+    if isinstance(rule, lg.SampleAverageQ):
         return among(highest(v.round(9)), rule.epsilon * np.exp(-rule.decay * (PERIODS - 1)))
     with np.errstate(all="ignore"):
         bonus = rule.exploration * np.sqrt(np.log(counts.sum(1, keepdims=True)) / counts)
@@ -115,8 +112,8 @@ CASES = [
     (q_learning, lg.SoftmaxQ(decay=1e-3), [MATRIX, ULTIMATUM]),
     (q_learning, lg.SoftmaxQ(decay=1e-3, discount=0.7, initial="expected"), [MEMORY]),
     (q_learning, lg.EpsilonGreedyQ(decay=1e-2, discount=0.9), [MEMORY]),
-    (sample_means, SampleAverageQ(decay=1e-3), [MATRIX, MEMORY]),
-    (sample_means, UCB(), [MATRIX, ULTIMATUM]),
+    (sample_means, lg.SampleAverageQ(decay=1e-3), [MATRIX, MEMORY]),
+    (sample_means, lg.UCB(), [MATRIX, ULTIMATUM]),
     (erev_roth, lg.ErevRoth(), [ULTIMATUM, LONG]),
     (erev_roth, lg.ErevRoth(experimentation=0.2, forgetting=0.02), [MATRIX, ULTIMATUM, LONG]),
     (erev_roth, lg.ErevRoth(cutoff=0.02, experimentation=0.1), [ULTIMATUM]),
@@ -125,7 +122,7 @@ CASES = [
     (cross, lg.Cross(step=1e-4), [MATRIX, LONG]),
     (ewa, lg.EWA(cumulation=0.3, experience=2), [MATRIX]),
     (fictitious_play, lg.FictitiousPlay(discount=0.9, tremble=0.2), [MATRIX]),
-    (regret_matching, RegretMatching(), [MATRIX]),
+    (regret_matching, lg.RegretMatching(), [MATRIX]),
 ]
 
 

@@ -1,9 +1,7 @@
-from learngames.agents.regret_matching import RegretMatching
-from learngames.agents.sample_average_q import SampleAverageQ
-from learngames.agents.ucb import UCB
+import learngames as lg
 
 RULES = {
-    "ucb": UCB(),
-    "sample-average-q": SampleAverageQ(decay=1e-2),
-    "regret-matching": RegretMatching(),
+    "ucb": lg.UCB(),
+    "sample-average-q": lg.SampleAverageQ(decay=1e-2),
+    "regret-matching": lg.RegretMatching(),
 }

@@ -14,7 +14,6 @@ from learngames.parameters import Matrix
 from learngames.player import Player
 
 _LARGEST_VALUE = 1e30
-_SMALLEST_IN_FLOAT32 = 1e-15
 _FLOAT32_ROUNDING = 2.0**-24
 _TOLERATED_STALL = 2.0**-15  # of the payoff range
 
@@ -76,5 +75,4 @@ class QLearning(Rule):
         size = max(map(abs, player.payoffs)) / (1 - self.discount)
         scale = (player.payoffs[1] - player.payoffs[0]) or player.payoff_scale()
         stalls = _FLOAT32_ROUNDING * size > _TOLERATED_STALL * scale * self.learning_rate
-        extreme = scale < _SMALLEST_IN_FLOAT32 or size > 1 / _SMALLEST_IN_FLOAT32
-        return np.dtype(np.float64 if stalls or extreme else self.float_type)
+        return np.dtype(np.float64) if stalls else super().dtype(player)

@@ -74,7 +74,8 @@ class LongRows:
 
     def read(self, row: Value, rounds: Value | None) -> LongRow:
         """A row after so many `rounds` of rest, if it rests."""
-        totals, scale = self.sums.running_totals(row), 1.0
+        totals = self.sums.running_totals(row)
+        scale: Value = 1.0
         if self.scales:
             scale = self.scales.get(row)
             scale = where(scale == 0, 1.0, scale)

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable
 
+import numpy as np
+
 from learngames.ops import Value, minimum, where
 from learngames.simd.among import Among
 from learngames.simd.elementary import exp2_nonpositive
@@ -56,17 +58,26 @@ def sample(
     if exponential:
         program.next_stage()
     if on_fault:
-        sound = (total > 0) & (total < math.inf)
-        on_fault(~(sound if exponential else sound & (weights.reduce(minimum) >= 0)))
+        on_fault(are_no_weights(total, None if exponential else weights.reduce(minimum)))
     # Floats that are not negative compare as their bits do, and integer units are less busy.
     threshold = (total * to_uniform(draw(), real)).view(whole)
-
-    action = first_where(
+    action = _first_where(
         Row(program, weights.size, lambda i: cumulative[i].view(whole) > threshold)
     )
     if not exponential:
         program.next_stage()
     return action
+
+
+def are_no_weights(total: Lanes, least: Lanes | None = None) -> Value:
+    """Whether the total is not a finite number above 0, or the least weight is negative."""
+    whole = integer_like(total.dtype)
+    bits, highest = total.view(whole), np.finfo(total.dtype).max.view(whole)
+    # Each fault sets a sign bit, in fewer steps than comparisons take. Adding 0 turns -0 into 0.
+    signs = bits | (bits - 1) | (int(highest) - bits)
+    if least is not None:
+        signs = signs | (least + as_lanes(total.program, 0, least.dtype)).view(whole)
+    return signs < 0
 
 
 def _count_off(
@@ -93,13 +104,13 @@ def _count_off(
         share = where(trembles, share, share - tremble) / where(trembles, tremble, 1 - tremble)
         share = minimum(share, _BELOW_ONE)
     rank = share * count
-    action = first_where(Row(program, size, lambda index: counts[index] > rank))
+    action = _first_where(Row(program, size, lambda index: counts[index] > rank))
     action = where(trembles, (share * size).astype(I32), action)
     program.next_stage()
     return action
 
 
-def first_where(holds: Row) -> Lanes:
+def _first_where(holds: Row) -> Lanes:
     """The first index at which a condition holds. It is taken to hold at the last."""
     program, last = holds.program, holds.size - 1
 

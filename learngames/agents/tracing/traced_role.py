@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from learngames.agents.rule import Rule
 from learngames.agents.tracing.kept import FurtherTables, first_tables
 from learngames.agents.tracing.long_rows import LongRow, LongRows
-from learngames.agents.tracing.sampling import sample
+from learngames.agents.tracing.sampling import are_no_weights, sample
 from learngames.agents.tracing.traced_rule import Feedback, Source, TracedRule
 from learngames.agents.tracing.writing import Move, for_any_index, others_change, plan_write
 from learngames.ops import Value, maximum, total, where
@@ -98,8 +98,15 @@ class TracedRole:
         return self.weights(self._whole_row(row, finished), maximum(finished + upcoming, 1), row)
 
     def write_weights(self, name: str, finished: Value, upcoming: Value = 0) -> None:
-        """Put every row's `weights_at` into a field of this name."""
-        self._write_rows(name, lambda row: self.weights_at(row, finished, upcoming))
+        """Put every row's `weights_at` into a field of this name; NaN for a member with a fault."""
+
+        def weights(row: Value) -> Row:
+            given = self.weights_at(row, finished, upcoming)
+            if self.rule.built_in():
+                return given
+            return where(self._faults.get(row // self.player.observations) != 0, math.nan, given)
+
+        self._write_rows(name, weights)
 
     def write_values(self, name: str, finished: Value) -> str:
         """The field that holds the values brought up to date: if need be, one of this name."""
@@ -128,7 +135,7 @@ class TracedRole:
         on_fault = None if self.rule.built_in() else partial(self._note_fault, member, reached)
         if self._long and isinstance(values, LongRow):
             if on_fault:
-                on_fault(~((total(values) > 0) & (total(values) < math.inf)))
+                on_fault(are_no_weights(total(values)))
             action = self._long.sums.draw(row, values.totals, to_uniform(draw(), F64))
         else:
             weights = self.weights(values, period, row)

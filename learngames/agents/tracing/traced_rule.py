@@ -108,8 +108,10 @@ class TracedRule:
         def at(index: Value) -> Lanes:
             return self.real(row.at(index))
 
+        if row.whole and getattr(row.at(0), "dtype", None) == self.dtype:
+            return row
         if isinstance(row, Among):
-            return replace(row, at=at)
+            return replace(row, at=at, whole=None)
         return Row(self.program, row.size, at, row.logarithm)
 
     def _outcome(self, move: Move, feedback: Feedback) -> Outcome:

@@ -15,10 +15,11 @@ import numpy as np
 from learngames.ops import Value, where
 from learngames.simd.lanes import Lanes, as_lanes, integer_like
 from learngames.simd.program import UNROLL_LIMIT
-from learngames.simd.rows import Row
-from learngames.simd.tables import Buffer, Table
+from learngames.simd.rows import OneChanged, Row
+from learngames.simd.tables import Table, held
 
-_FEW_ACTIONS = 6
+_FEW_ACTIONS = 8
+_MARGIN = 32
 
 
 @dataclass(eq=False)
@@ -115,10 +116,11 @@ def plan_write(
     old = for_any_index(stored)
     # In all but the shortest rows it pays to write the played entry apart from the others.
     apart = not whole or size > _FEW_ACTIONS
-    entry = entry_at(move.action) if apart else None
+    entry: Value = entry_at(move.action) if apart else None
+    before = None if whole else stored.at(move.action)
     others = Row(program, size, (lambda index: entry_at(Unplayed(index))) if apart else entry_at)
     if whole and (size <= UNROLL_LIMIT or not alone):
-        others = _held(others, table.dtype)
+        others = held(others, table.dtype)
 
     def write() -> Row:
         if whole:
@@ -135,21 +137,21 @@ def plan_write(
                     where(move.is_at(index), entry, known.at(index)) if apart else known.at(index)
                 )
 
-        return Row(program, size, at)
+        if before is None:
+            return Row(program, size, at)
+        return OneChanged(program, size, at, index=move.action, old=before, new=entry)
 
     return write
 
 
 def flushed(number: Lanes) -> Lanes:
-    """Zero in place of a subnormal number, on which many processors are a hundred times slower."""
+    """Zero in place of a number within a factor 2**31 of the subnormal ones.
+
+    Many processors are a hundred times slower on those. The margin keeps a small step towards a
+    stored value clear of them too.
+    """
     if number.dtype.kind != "f":
         return number
     info, whole = np.finfo(number.dtype), integer_like(number.dtype)
-    exponent = number.view(whole) & ((1 << info.nexp) - 1 << info.nmant)
+    exponent = number.view(whole) & ((1 << info.nexp) - _MARGIN << info.nmant)
     return where(exponent == 0, 0.0, number)
-
-
-def _held(row: Row, dtype: np.dtype[Any]) -> Row:
-    program, buffer = row.program, Buffer(row.program, dtype, row.size)
-    program.fold(row.size, lambda index: buffer.__setitem__(index, row.at(index)))
-    return Row(program, row.size, buffer.__getitem__)
