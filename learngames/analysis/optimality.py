@@ -55,7 +55,7 @@ def are_best_replies(
     if not len(runs):
         return verdicts
     played = {role: policy[runs] for role, policy in policies.items()}
-    actual = {role: Prospects(*(part[runs] for part in own)) for role, own in prospects.items()}
+    actual = {role: Prospects._make(part[runs] for part in own) for role, own in prospects.items()}
     rng = np.random.default_rng(0)
     erring = [
         evaluate({r: _with_errors(played[r], rng) for r in actual}, runs) for _ in range(ERRORS)

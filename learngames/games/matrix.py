@@ -6,7 +6,7 @@ from typing import Any, override
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
 from learngames.games.core.game import Game, Role, table
 from learngames.games.core.moves import Choice, Play
@@ -35,14 +35,10 @@ class MatrixGame(Game):
 
     name = "matrix"
 
-    row_payoffs: Matrix
-    column_payoffs: Matrix
+    row_payoffs: Matrix = Field(kw_only=False)
+    column_payoffs: Matrix = Field(kw_only=False)
     row_strategies: tuple[int | str, ...] | None = None
     column_strategies: tuple[int | str, ...] | None = None
-
-    def __init__(self, /, *payoffs: Any, **values: Any) -> None:
-        names = ("row_payoffs", "column_payoffs")[: len(payoffs)]
-        super().__init__(**dict(zip(names, payoffs, strict=True)), **values)
 
     @cached_property
     @override

@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Any, override
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from pydantic import field_validator
+from numpy.typing import NDArray
+from pydantic import Field, field_validator
 
 from learngames.games.core.game import Game, Role, all_choose, table
 from learngames.games.core.leaves import MAX_LEAVES
@@ -37,12 +37,9 @@ class NormalForm(Game):
 
     name = "normal-form"
 
-    payoffs: tuple[Any, ...]
+    payoffs: tuple[Any, ...] = Field(kw_only=False)
     role_names: tuple[str, ...] | None = None
     strategies: tuple[tuple[int | str, ...], ...] | None = None
-
-    def __init__(self, /, payoffs: ArrayLike | None = None, **values: Any) -> None:
-        super().__init__(**({} if payoffs is None else {"payoffs": payoffs}), **values)
 
     @table
     def array(self) -> NDArray[np.float64]:

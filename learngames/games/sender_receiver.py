@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Annotated, Any, Self, override
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from pydantic import Field, field_validator
 
 from learngames.errors import InputError
@@ -41,37 +41,61 @@ class SenderReceiver(SignallingGame):
 
     name = "sender-receiver"
 
-    prior: Annotated[tuple[Positive, ...], Field(min_length=2, max_length=MAX_SIZE)]
-    sender_payoffs: Payoffs
-    receiver_payoffs: Payoffs
+    prior: tuple[Positive, ...] = Field(min_length=2, max_length=MAX_SIZE, kw_only=False)
+    sender_payoffs: Payoffs = Field(kw_only=False)
+    receiver_payoffs: Payoffs = Field(kw_only=False)
     n_messages: Annotated[int, Field(ge=1, le=MAX_SIZE)] | None = None
     state_names: Names = None
     message_names: Names = None
     action_names: Names = None
 
-    def __init__(self, /, *tables: Any, **values: Any) -> None:
-        names = ("prior", "sender_payoffs", "receiver_payoffs")[: len(tables)]
-        super().__init__(**dict(zip(names, tables, strict=True)), **values)
-
     @classmethod
-    def lewis(cls, n_states: int = 3, **more: Any) -> Self:
+    def lewis(
+        cls,
+        n_states: int = 3,
+        *,
+        prior: ArrayLike | None = None,
+        n_messages: int | None = None,
+        noise: float = 0.0,
+        population: int | None = None,
+        edges: Any = None,
+    ) -> Self:
         """Lewis's signalling game: both get 1 if the action matches the state, and else 0."""
         if n_states not in range(2, MAX_SIZE + 1):
             raise InputError(f"n_states should be from 2 to {MAX_SIZE:,} (got {n_states!r})")
-        match = np.eye(n_states)
-        return cls(**{"prior": [1] * n_states} | more, sender_payoffs=match, receiver_payoffs=match)
+        match: Any = np.eye(n_states)
+        weights: Any = [1] * n_states if prior is None else prior
+        return cls(
+            weights,
+            match,
+            match,
+            n_messages=n_messages,
+            noise=noise,
+            population=population,
+            edges=edges,
+        )
 
     @classmethod
-    def beer_quiche(cls, **more: Any) -> Self:
+    def beer_quiche(
+        cls,
+        *,
+        prior: Any = (0.1, 0.9),
+        noise: float = 0.0,
+        population: int | None = None,
+        edges: Any = None,
+    ) -> Self:
         """The sender gets 1 for the breakfast that its type prefers and 2 for avoiding a duel. The
         receiver gets 1 for duelling the weak type or for sparing the strong one."""
         return cls(
-            **{"prior": [0.1, 0.9]} | more,
-            sender_payoffs=[[[0, 2], [1, 3]], [[1, 3], [0, 2]]],
-            receiver_payoffs=[[1, 0], [0, 1]],
-            state_names=["weak", "strong"],
-            message_names=["beer", "quiche"],
-            action_names=["duel", "retreat"],
+            prior,
+            sender_payoffs=(((0, 2), (1, 3)), ((1, 3), (0, 2))),
+            receiver_payoffs=((1, 0), (0, 1)),
+            state_names=("weak", "strong"),
+            message_names=("beer", "quiche"),
+            action_names=("duel", "retreat"),
+            noise=noise,
+            population=population,
+            edges=edges,
         )
 
     @cached_property

@@ -1,6 +1,7 @@
 """How learners with memory answer a deviation."""
 
 from dataclasses import dataclass
+from typing import override
 
 import numpy as np
 import pandas as pd
@@ -37,6 +38,7 @@ class ImpulseResponse:
     curves: pd.DataFrame
     table: pd.DataFrame
 
+    @override
     def __repr__(self) -> str:
         return f"<ImpulseResponse: {self.deviator} deviates in {len(self.table):,} runs>"
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from learngames.analysis.metrics import Columns
 from learngames.plots.heatmap import plot_heatmap
 from learngames.plots.means import plot_means
 from learngames.plots.strategies import plot_impulse_response, plot_strategy
@@ -50,7 +51,8 @@ def table_one(baseline: Result) -> pd.DataFrame:
     length, equal = table.cycle_length, table.state // prices == table.state % prices
     kinds = [(length == 1) & equal, (length == 1) & ~equal, length == 2, length > 2, table.run >= 0]
     ours = np.array([(runs.mean(), table.profit_gain[runs].mean()) for runs in kinds])
-    paper, columns = np.array(list(TABLE_I.values())), {}
+    paper = np.array(list(TABLE_I.values()))
+    columns: Columns = {}
     for k, name in enumerate(("share", "profit gain")):
         columns |= {name: ours[:, k], f"paper's {name}": paper[:, k]}
         columns[f"difference in {name}"] = ours[:, k] - paper[:, k]

@@ -33,12 +33,12 @@ def solve_runs(
 ) -> LongRun:
     """From each run's state, or without `states` from one drawn uniformly."""
     markov, runs = MarkovGame(game), len(policies[game.seats[0]])
-    prospects = {
-        role: Prospects(
-            *np.zeros((2, *p.shape[:2])), np.zeros(p.shape), np.zeros(p.shape[:3], bool)
+    prospects = {}
+    for role, policy in policies.items():
+        payoffs, shape = np.zeros(policy.shape[:2]), policy.shape
+        prospects[role] = Prospects(
+            payoffs, payoffs.copy(), np.zeros(shape), np.zeros(shape[:3], bool)
         )
-        for role, p in policies.items()
-    }
     shares, (lengths, gaps) = np.zeros((runs, game.state_count)), np.zeros((2, runs))
     spans = {role: high - low or np.inf for role, (low, high) in game.payoff_ranges.items()}
     for run in range(runs):

@@ -10,6 +10,7 @@ from learngames.games.core.game import Game
 def check_game(game: Any) -> None:
     if not isinstance(game, Game):
         raise InputError(f"game should be a game such as CheapTalk(bias=0.1) (got {game!r})")
+    game.script.refresh()
 
 
 def check_roles(

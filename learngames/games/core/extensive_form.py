@@ -63,6 +63,9 @@ class ExtensiveForm(Parameters):
     own_states: ClassVar[int] = 1
     """How many states the game carries from round to round, apart from `memory`. A subclass sets a
     number, or defines a property."""
+    symmetric_seats: ClassVar[bool] = False
+    """Declares that seats of one role which swap actions swap payoffs, where `play` does not show
+    it. The metrics then walk one order of their actions only."""
 
     population: Annotated[int, Field(ge=1, le=MAX_POPULATION)] | None = None
     edges: Edges | None = None
@@ -107,7 +110,8 @@ class ExtensiveForm(Parameters):
     @cached_property
     def stage(self) -> Self:
         """The game without `memory`."""
-        return self.model_construct(**self.settings() | {"memory": 0}) if self.memory else self
+        settings: dict[str, Any] = self.settings() | {"memory": 0}
+        return self.model_construct(**settings) if self.memory else self
 
     @cached_property
     def numbering(self) -> Memory:
@@ -226,9 +230,10 @@ class ExtensiveForm(Parameters):
             rows = game.state_count
             return {name: replace(r, observations=rows) for name, r in game.stage.roles.items()}
 
-        cls.roles = cached_property(roles)
-        cls.roles.__set_name__(cls, "roles")
-        cls.roles.__doc__ = declared.__doc__
+        roles.__doc__ = declared.__doc__
+        effective = cached_property(roles)
+        effective.__set_name__(cls, "roles")
+        cls.roles = effective  # type: ignore[method-assign, assignment]
 
     @override
     def __repr_args__(self) -> Iterator[tuple[str, Any]]:

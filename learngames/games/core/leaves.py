@@ -104,7 +104,7 @@ def walk(
         earlier = answers[[isinstance(m, Choice) and m.seat in group for m in past]]
         lowest = earlier.max(axis=0, initial=0)
         branches = _branches(game, move) - lowest
-        count += branches.sum() - len(start)
+        count += int(branches.sum()) - len(start)
         check_leaves(count)
         parent = np.repeat(np.arange(len(start)), branches)
         answer = np.arange(len(parent)) - (np.cumsum(branches) - branches - lowest)[parent]
@@ -139,6 +139,29 @@ def sample(game: ExtensiveForm) -> Leaves:
     end = play_out(game.match(list(members), states), answer)
     chance = np.full(SAMPLE, 1 / SAMPLE)
     return _ended(moves, np.array(answers, np.int32), chance, members, states, end)
+
+
+def check_symmetry(game: ExtensiveForm) -> None:
+    """Try `symmetric_seats` on a sample, in a game in which all move at once."""
+    played = sample(game)
+    depths = {move.seat: d for d, move in enumerate(played.moves) if isinstance(move, Choice)}
+    for seat in range(1, len(game.seats)):
+        if game.seats[seat - 1] != game.seats[seat]:
+            continue
+        pair, swapped = [depths[seat - 1], depths[seat]], played.answers.astype(int)
+        swapped[pair] = swapped[pair[::-1]]
+
+        def answer(move: Move, answers: Iterator[Any] = iter(swapped)) -> Any:  # noqa: B008
+            return np.minimum(next(answers), _branches(game, move) - 1)
+
+        payoffs = list(play_out(game.match(list(played.members), played.states), answer).payoffs)
+        payoffs[seat - 1], payoffs[seat] = payoffs[seat], payoffs[seat - 1]
+        for found, own in zip(payoffs, played.payoffs, strict=True):
+            if np.abs(found - own).max() > 1e-12 * np.abs(own).max():
+                raise InputError(
+                    f"{type(game).__name__} declares symmetric_seats, but seats {seat - 1} and "
+                    f"{seat} do not just swap payoffs when they swap actions"
+                )
 
 
 def check_leaves(count: int) -> None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from learngames.games.core.extensive_form import ExtensiveForm
 from learngames.games.core.groups import Outcomes, distinct_rows
-from learngames.games.core.leaves import Leaves, Unscorable, walk
+from learngames.games.core.leaves import Leaves, Unscorable, check_symmetry, walk
 from learngames.games.core.moves import Choice
 from learngames.games.core.prospects import Policies, Prospects, mix
 from learngames.games.core.seatings import all_seatings, named_roles
@@ -93,11 +93,14 @@ class Tree:
 
     def _anonymous_views(self) -> list[View]:
         game, views = self.game, []
+        if game.symmetric_seats:
+            check_symmetry(game)
+        symmetric = game.symmetric_seats or game.script.symmetric
         for seat, (role, member) in enumerate(zip(game.seats, game.seated, strict=True)):
             shares = np.ones(game.members[role])
-            if game.script.symmetric and member:
+            if symmetric and member:
                 continue
-            if not game.script.symmetric:
+            if not symmetric:
                 own_seat = np.arange(len(shares)) == member
                 shares *= own_seat if game.fixed_partners else 1 / game.roles[role].seats
             groups = [self._others(seat, name) for name in game.roles]
@@ -197,7 +200,7 @@ def _is_anonymous(game: ExtensiveForm) -> bool:
         and game.simultaneous
         and not game.memory
         and not game.script.member_seats
-        and game.script.anonymous
+        and (game.symmetric_seats or game.script.anonymous)
     )
 
 

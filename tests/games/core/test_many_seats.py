@@ -211,3 +211,27 @@ def test_a_new_play_is_not_scored_by_its_parents_shortcut():
     game = Taxed(endowment=2)
     assert lg.score(game, {"player": [1, 0, 0]}).payoff_player == pytest.approx(-98)
     assert game.payoff_ranges["player"][1] < 0
+
+
+class Median(lg.Game):
+    symmetric_seats = True
+    rank: int = 4
+
+    @property
+    def roles(self):
+        return {"player": lg.Role(1, 7, seats=9)}
+
+    def play(self, members):
+        efforts = yield from lg.all_choose(9)
+        ranked = list(efforts)
+        for _, k in itertools.product(range(self.rank + 1), range(8)):
+            ranked[k : k + 2] = minimum(*ranked[k : k + 2]), maximum(*ranked[k : k + 2])
+        return [ranked[4] - abs(own - ranked[4]) for own in efforts]
+
+
+def test_symmetry_can_be_declared_and_is_checked():
+    efforts = np.eye(7)[[0, 6, 1, 5, 2, 2, 3, 4, 6], None]
+    scores = lg.score(Median(), {"player": efforts})
+    assert (scores.payoff_player_0, scores.payoff_player_7) == pytest.approx((0, 2))
+    with pytest.raises(lg.InputError, match="declares symmetric_seats"):
+        lg.score(Median(rank=1), {"player": efforts})
