@@ -27,7 +27,7 @@ def cycle_means(
 
 def _by_row(game: Game) -> dict[str, Floats]:
     """Payoffs and measures, for each of the game's own states and each profile of actions."""
-    payoffs, numbering, seats = game.transitions.payoffs, game.numbering, np.array(game.seats)
+    payoffs, numbering, seats = game.state_transitions.payoffs, game.numbering, np.array(game.seats)
     own_states, *actions = np.indices((game.own_states, *numbering.actions)).reshape(
         -1, len(payoffs)
     )
@@ -38,7 +38,7 @@ def _by_row(game: Game) -> dict[str, Floats]:
         columns[f"payoff_{name}"] = payoffs[:, own].mean(axis=1)
         if len(own) > 1:
             columns |= {f"payoff_{name}_{i}": payoffs[:, seat] for i, seat in enumerate(own)}
-    return columns | game.stage.measures(played) | game.stage.state_measures(own_states)
+    return columns | game.stage_game.measures(played) | game.stage_game.state_measures(own_states)
 
 
 def _profile_parts(markov: MarkovGame, policies: Floats, first_seat: int) -> NDArray[np.int32]:

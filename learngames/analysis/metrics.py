@@ -93,5 +93,5 @@ def _long_run_measures(game: Game, policies: Policies, shares: NDArray[np.float6
         rows[role].append(policies[role][runs, member, game.observation(seat, states)])
     played = {role: np.stack(each, axis=1)[:, :, None] for role, each in rows.items()}
     own_states = np.full(len(states), game.numbering.own_state(states))
-    found = game.stage.measures(played) | game.stage.state_measures(own_states)
+    found = game.stage_game.measures(played) | game.stage_game.state_measures(own_states)
     return {name: np.bincount(runs, shares[runs, states] * each) for name, each in found.items()}

@@ -131,7 +131,7 @@ class Pricing(Game):
         return {"firm": self.prices[0].tolist()} if self._alike else super().labels
 
     @override
-    def levels(self, seat: int) -> NDArray[np.float64]:
+    def action_levels(self, seat: int) -> NDArray[np.float64]:
         return self.prices[seat]
 
     @override

@@ -96,7 +96,10 @@ def plot_strategy(
         )
     if not isinstance(run, int | np.integer) or not 0 <= run < len(result):
         raise InputError(f"run should be from 0 to {len(result) - 1} (got {run!r})")
-    own, others = game.levels(seat), np.mean([game.levels(other) for other in rivals], axis=0)
+    own, others = (
+        game.action_levels(seat),
+        np.mean([game.action_levels(other) for other in rivals], axis=0),
+    )
     theirs, mine = np.indices((len(others), len(own)))
     profiles = mine * numbering.strides[seat] + theirs * sum(numbering.strides[k] for k in rivals)
     states = profiles * sum(numbering.profiles**age for age in range(game.memory))

@@ -53,7 +53,7 @@ class MarkovGame:
     def __init__(self, game: Game) -> None:
         numbering, transitions, states = (
             game.numbering,
-            game.transitions,
+            game.state_transitions,
             np.arange(game.state_count),
         )
         self.game = game

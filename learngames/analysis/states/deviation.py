@@ -42,7 +42,7 @@ def deviate(
     shock = markov.chain(forced)
 
     def by_state(played: Strategies, rounds: Chain) -> NDArray[np.float64]:
-        levels = map(game.levels, range(len(played)))
+        levels = map(game.action_levels, range(len(played)))
         means = [own[:, : len(each)] @ each for own, each in zip(played, levels, strict=True)]
         return np.array([np.transpose(means), rounds.payoffs])
 

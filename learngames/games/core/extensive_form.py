@@ -108,14 +108,20 @@ class ExtensiveForm(Parameters):
         return self.own_states * self.numbering.histories
 
     @cached_property
-    def stage(self) -> Self:
+    def stage_game(self) -> Self:
         """The game without `memory`."""
         settings: dict[str, Any] = self.settings() | {"memory": 0}
         return self.model_construct(**settings) if self.memory else self
 
+    @property
+    def stage(self) -> Self:
+        return self.stage_game
+
     @cached_property
     def numbering(self) -> Memory:
-        actions = [role.actions for role in self.stage.roles.values() for _ in range(role.seats)]
+        actions = [
+            role.actions for role in self.stage_game.roles.values() for _ in range(role.seats)
+        ]
         return Memory(actions, self.memory, self.own_states)
 
     def observation(self, seat: int, state: Value) -> Value:
@@ -228,7 +234,9 @@ class ExtensiveForm(Parameters):
             if not game.memory:
                 return declared.__get__(game)
             rows = game.state_count
-            return {name: replace(r, observations=rows) for name, r in game.stage.roles.items()}
+            return {
+                name: replace(r, observations=rows) for name, r in game.stage_game.roles.items()
+            }
 
         roles.__doc__ = declared.__doc__
         effective = cached_property(roles)
@@ -247,7 +255,7 @@ class ExtensiveForm(Parameters):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        self.stage.check_parameters()
+        self.stage_game.check_parameters()
         if self.memory:
             self._check_memory()
         if self.edges is not None:
@@ -270,7 +278,7 @@ class ExtensiveForm(Parameters):
         return self
 
     def _check_memory(self) -> None:
-        stage = self.stage
+        stage = self.stage_game
         if not stage.simultaneous:
             raise ValueError(
                 "memory needs a game in which all move at once, such as a matrix game or one "

@@ -43,6 +43,8 @@ class Game(ExtensiveForm):
         action comes first, then the others' in seat order.
     """
 
+    _hooks = ("labels", "lotteries", "own_states", "payoff_ranges", "published_setting")
+
     name: ClassVar[str]
     version: ClassVar[int] = 0  # rises when the same parameters and seed would give other results
     action_name: ClassVar[str] = "action"  # for the axes of plots
@@ -88,7 +90,7 @@ class Game(ExtensiveForm):
     def payoff_ranges(self) -> dict[str, tuple[float, float]]:
         """Each role's lowest and highest payoff, or bounds on them in a game too large to walk."""
         if self.memory:
-            return self.stage.payoff_ranges
+            return self.stage_game.payoff_ranges
         try:
             return self.tree.payoff_ranges
         except Unscorable:
@@ -96,14 +98,16 @@ class Game(ExtensiveForm):
 
     def initial_range(self, role: str, member: int) -> tuple[float, float]:
         """Where initial Q-values lie: from the payoff under random play to the highest."""
-        return float(self.stage._random_play[role].payoff[0, member]), self.payoff_ranges[role][1]
+        return float(self.stage_game._random_play[role].payoff[0, member]), self.payoff_ranges[
+            role
+        ][1]
 
     @property
     def labels(self) -> dict[str, list[Any]]:
         """Each action's natural value or name, by role."""
         return {name: list(range(role.actions)) for name, role in self.roles.items()}
 
-    def levels(self, seat: int) -> NDArray[np.float64]:
+    def action_levels(self, seat: int) -> NDArray[np.float64]:
         """The amount that each of a seat's actions stands for, or else its number."""
         labels = self.labels[self.seats[seat]]
         named = any(isinstance(label, str) for label in labels)
@@ -151,8 +155,8 @@ class Game(ExtensiveForm):
         return Tree(self)
 
     @cached_property
-    def transitions(self) -> Transitions:
-        return Transitions.of(self.stage)
+    def state_transitions(self) -> Transitions:
+        return Transitions.of(self.stage_game)
 
     def uniform_policies(self) -> Policies:
         return {
@@ -170,11 +174,11 @@ class Game(ExtensiveForm):
             return estimate_random_play(self)
 
     def _random_play_values(self, role: str, member: int) -> NDArray[np.float64]:
-        values = self.stage._random_play[role].values[0, member]
+        values = self.stage_game._random_play[role].values[0, member]
         return values.repeat(self.numbering.histories, axis=0)
 
     @model_validator(mode="after")
     def _check_own_state(self) -> Self:
         if self.own_states > 1:
-            check_state_is_seen(self.stage)
+            check_state_is_seen(self.stage_game)
         return self

@@ -37,7 +37,7 @@ def test_a_users_roles_gain_the_observations():
 
     game = Renamed(np.ones((2, 3)), np.ones((2, 3)), memory=2)
     assert game.roles == {"a": lg.Role(36, 2), "b": lg.Role(36, 3)}
-    assert game.stage == game.replace(memory=0)
+    assert game.stage_game == game.replace(memory=0)
 
 
 def test_expected_initial_values_follow_the_own_state():
