@@ -107,7 +107,7 @@ def _scores(model: Model) -> dict[str, float | str]:
     best, parameters = model.best(np.ones(len(GAMES), bool)), []
     for key, grid in model.settings.items():
         at_end = "*" * (grid.iloc[best] in (grid.min(), grid.max()))
-        parameters.append(f"{str(key).removeprefix('agents.')}={grid.iloc[best]:.3g}{at_end}")
+        parameters.append(f"{str(key).removeprefix('agents.')}={grid.iloc[best]:.4g}{at_end}")
     return {
         "held out": by_fold.mean(),
         "standard error": by_fold.std() / np.sqrt(len(by_fold)),
