@@ -3,12 +3,12 @@
 The vector is padded to a power of two, and what the padding holds is never looked at.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from learngames.simd.lanes import I32, LLVM_TYPES, Lanes, select
+from learngames.simd.lanes import I32, I64, LLVM_TYPES, Lanes, select
 from learngames.simd.program import UNROLL_LIMIT, Program
 from learngames.simd.traced import Value
 
@@ -29,11 +29,27 @@ def load(program: Program, dtype: np.dtype[Any], address: str, size: int) -> Lan
 
 def store_entry(whole: Lanes, address: str, index: Lanes, value: Lanes) -> None:
     """Store the row with one entry changed."""
-    program, length = whole.program, whole.program.lengths[whole.ref]
-    kind, numbers = f"<{length} x i32>", ", ".join(f"i32 {place}" for place in range(length))
-    places = program.define(f"bitcast {kind} <{numbers}> to {kind}", I32, length=length)
-    changed = select(places == index, value, whole)
+    program = whole.program
+    changed = select(_places(program, program.lengths[whole.ref]) == index, value, whole)
     program.write(f"store {_typed(changed)}, ptr {address}, align 4")
+
+
+def running_totals(entries: Sequence[Lanes]) -> Lanes:
+    """The first entry, the sum of the first two, and so on, each added up from the left."""
+    program, totals = entries[0].program, entries[0]
+    places = _places(program, padded(program, len(entries)))
+    for place, each in enumerate(entries[1:], 1):
+        totals = select(places >= place, totals + each, totals)
+    return totals
+
+
+def first_true(conditions: Lanes, size: int) -> Lanes:
+    """The first index at which a condition holds. It is taken to hold at the last."""
+    program = conditions.program
+    kind = f"i{program.lengths[conditions.ref]}"
+    bits = program.assign(f"bitcast {_typed(conditions)} to {kind}")
+    bits = program.assign(f"or i64 {program.assign(f'zext {kind} {bits} to i64')}, {1 << size - 1}")
+    return program.define(f"call i64 @llvm.cttz.i64(i64 {bits}, i1 true)", I64).astype(I32)
 
 
 def entry(whole: Value, index: int) -> Value:
@@ -56,6 +72,11 @@ def reduce(whole: Value, size: int, combine: Callable[[Value, Value], Value]) ->
         later = program.define(f"shufflevector {operands}", whole.dtype, length=length)
         whole, step = combine(whole, later), 2 * step
     return entry(whole, 0)
+
+
+def _places(program: Program, length: int) -> Lanes:
+    kind, numbers = f"<{length} x i32>", ", ".join(f"i32 {place}" for place in range(length))
+    return program.define(f"bitcast {kind} <{numbers}> to {kind}", I32, length=length)
 
 
 def _is_whole(value: Value) -> bool:

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from learngames.ops import Value, minimum, where
+from learngames.simd import whole_rows
 from learngames.simd.among import Among
 from learngames.simd.elementary import exp2_nonpositive
 from learngames.simd.lanes import BOOL, F32, I32, Lanes, as_lanes, fma, integer_like
@@ -42,28 +44,23 @@ def sample(
             return sample(_in_float32(weights), draw, on_fault)
     real = program.real
     whole = integer_like(real)
-    cumulative = Buffer(program, real, weights.size)
     # Exponentials are long chains of steps, and run best in a stage of their own.
     exponential = weights.logarithm is not None
     if exponential:
         program.next_stage()
 
-    def accumulate(index: Value, so_far: Lanes) -> list[Lanes]:
-        cumulative[index] = so_far
-        weight = as_lanes(program, weights.at(index + 1), real)
-        return [fma(*weight.factors, so_far) if weight.factors else so_far + weight]
+    def add(so_far: Lanes, index: Value) -> Lanes:
+        weight = as_lanes(program, weights.at(index), real)
+        return fma(*weight.factors, so_far) if weight.factors else so_far + weight
 
-    first, last, unroll = as_lanes(program, weights.at(0), real), weights.size - 1, UNROLL_LIMIT - 1
-    (total,) = program.fold(last, accumulate, first, unroll=unroll)
+    cumulative, total = _running_totals(weights, add)
     if exponential:
         program.next_stage()
     if on_fault:
         on_fault(are_no_weights(total, None if exponential else weights.reduce(minimum)))
     # Floats that are not negative compare as their bits do, and integer units are less busy.
     threshold = (total * to_uniform(draw(), real)).view(whole)
-    action = _first_where(
-        Row(program, weights.size, lambda i: cumulative[i].view(whole) > threshold)
-    )
+    action = _first_where(entrywise(lambda each: each.view(whole) > threshold, cumulative))
     if not exponential:
         program.next_stage()
     return action
@@ -85,15 +82,12 @@ def _count_off(
 ) -> Lanes:
     """One draw decides whether to tremble, and what is left of it picks one of the candidates."""
     program, size = weights.program, weights.size
-    counts = Buffer(program, F32, size)
 
-    def count_chosen(index: Value, so_far: Lanes) -> list[Lanes]:
-        counts[index] = so_far = where(
-            as_lanes(program, weights.chosen.at(index), BOOL), so_far + 1, so_far
-        )
-        return [so_far]
+    def add(so_far: Lanes, index: Value) -> Lanes:
+        return where(as_lanes(program, weights.chosen.at(index), BOOL), so_far + 1, so_far)
 
-    (count,) = program.fold(size, count_chosen, as_lanes(program, 0, F32))
+    with program.floats(F32):
+        counts, count = _running_totals(where(weights.chosen, 1.0, 0.0), add)
     tremble = as_lanes(program, weights.tremble, F32)
     if on_fault:
         on_fault(~((count > 0) & (tremble >= 0) & (tremble <= 1)))
@@ -104,15 +98,37 @@ def _count_off(
         share = where(trembles, share, share - tremble) / where(trembles, tremble, 1 - tremble)
         share = minimum(share, _BELOW_ONE)
     rank = share * count
-    action = _first_where(Row(program, size, lambda index: counts[index] > rank))
+    action = _first_where(counts > rank)
     action = where(trembles, (share * size).astype(I32), action)
     program.next_stage()
     return action
 
 
+def _running_totals(row: Row, add: Callable[[Lanes, Value], Lanes]) -> tuple[Row, Lanes]:
+    """Each entry's sum with those before it, and the sum of all. `add` takes in one more."""
+    program, size, real = row.program, row.size, row.program.real
+    if whole_rows.padded(program, size):
+        totals = whole_rows.running_totals(
+            [as_lanes(program, row.at(i), real) for i in range(size)]
+        )
+        at = partial(whole_rows.entry, totals)
+        return Row(program, size, at, whole=lambda: totals), at(size - 1)
+    kept = Buffer(program, real, size)
+
+    def step(index: Value, so_far: Lanes) -> list[Lanes]:
+        kept[index] = so_far
+        return [add(so_far, index + 1)]
+
+    first = as_lanes(program, row.at(0), real)
+    (total,) = program.fold(size - 1, step, first, unroll=UNROLL_LIMIT - 1)
+    return Row(program, size, kept.__getitem__), total
+
+
 def _first_where(holds: Row) -> Lanes:
     """The first index at which a condition holds. It is taken to hold at the last."""
     program, last = holds.program, holds.size - 1
+    if holds.whole:
+        return whole_rows.first_true(holds.whole(), holds.size)
 
     def step(count: Value, found: Lanes) -> list[Lanes]:
         index = count * -1 + (last - 1)
