@@ -11,6 +11,7 @@ import griffe
 from pydantic import BaseModel
 
 from docsite.public_names import path_of, public_names
+from learngames import table
 
 
 class RunTimeSignatures(griffe.Extension):
@@ -20,6 +21,7 @@ class RunTimeSignatures(griffe.Extension):
             read = pkg.modules_collection[path_of(found)]
             if isinstance(found, type) and issubclass(found, BaseModel):
                 _spell_out_fields(read, found)
+                _show_tables_as_attributes(read, found)
             elif hasattr(found, "__signature__") and read.is_function:
                 read.parameters = _parameters(found)
                 read.docstring.value = inspect.getdoc(found)
@@ -48,6 +50,13 @@ def _spell_out_fields(read: griffe.Class, model: type[BaseModel]) -> None:
     text, *others = read.docstring.parse("numpy", warnings=False)
     others = [each for each in others if each.kind is not griffe.DocstringSectionKind.parameters]
     read.docstring.parsed = [text, *([listed] if listed.value else []), *others]
+
+
+def _show_tables_as_attributes(read: griffe.Class, model: type[BaseModel]) -> None:
+    for name, member in read.functions.items():
+        if isinstance(vars(model).get(name), table):
+            attribute = griffe.Attribute(name, lineno=member.lineno, docstring=member.docstring)
+            read.set_member(name, attribute)
 
 
 def _parameters(function: Any) -> griffe.Parameters:
