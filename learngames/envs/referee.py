@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, override
 
 import numpy as np
 from numpy.typing import NDArray
@@ -169,6 +169,7 @@ class Referee:
             raise InputError(NOT_STARTED)
         return self._nature
 
+    @override
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_play": self._play is not None}
 

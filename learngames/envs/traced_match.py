@@ -52,7 +52,7 @@ class TracedNature:
             records[f"chance {name}"][:, 0] = first_states(seed, runs, name)
         if self._game.state_count > 1:
             first = Pick("first state", self._game.state_count)
-            draws, _ = advance(first_states(seed, runs, first.name).T)
+            draws, _ = advance(list(first_states(seed, runs, first.name).T))
             records["state"][:, 0, 0] = first.outcome(draws)
 
 

@@ -40,14 +40,15 @@ def test_gymnasium_accepts_every_role(name, role, capsys):
 def test_an_agent_outside_repeats_its_run_of_simulate(name, role):
     game, member = GAMES[name], GAMES[name].members[role] - 1
     expected = lg.simulate(game, QUICK, runs=3, seed=5, periods=40, engine="env").policies
-    env = lg.gym_env(game, role, QUICK, member=member)
+    env = lg.gym_env(game, role, QUICK, member=member, rounds=1)
     agent = lg.Agent(QUICK, env.player, seed=5, run=2)
     for period in range(40):
         observation, _ = env.reset() if period else env.reset(seed=5, options={"run": 2})
         done = False
         while not done:
             moves = observation < env.player.observations
-            observation, payoff, done, _, _ = env.step(agent.act(observation) if moves else 0)
+            observation, payoff, *ends, _ = env.step(agent.act(observation) if moves else 0)
+            done = any(ends)
             if moves if game.edges else done:  # on a graph each move is a match of its own
                 agent.learn(payoff)
     for other, policies in expected.items():
