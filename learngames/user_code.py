@@ -26,6 +26,11 @@ from learngames.simd.traced import logical
 _REPEATS = 50
 _GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 _INVERSION = "Bitwise inversion '~' on bool"
+_REWORDED = {
+    _INVERSION: '`~` does not mean "not" on a plain True or False: write `x == 0` or `not x`',
+    "only integers, slices": "an index should be a whole number, and only an array from a method "
+    "marked @lg.table can be indexed by a move",
+}
 _FOREIGN = (
     "<frozen",
     *(module.__file__ or "" for module in (contextlib, random)),
@@ -55,9 +60,8 @@ def blamed(model: Parameters, method: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:
-        problem = str(error)
-        if problem.startswith(_INVERSION):
-            problem = '`~` does not mean "not" on a plain True or False: write `x == 0` or `not x`'
+        clearer = (text for start, text in _REWORDED.items() if str(error).startswith(start))
+        problem = next(clearer, str(error))
         lines = [(f.f_code.co_filename, n) for f, n in traceback.walk_tb(error.__traceback__)]
         own = [place for place in lines if _is_own(place[0])]
         raise mistake(model, method, problem, own[-1] if own else None) from error

@@ -12,6 +12,7 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 
 from learngames import ops
+from learngames.parameters import Parameters
 
 NAMES = {name: getattr(ops, name) for name in ops.__all__} | {"math": math}
 PYTHONS_ERRORS = (ZeroDivisionError, IndexError, ValueError, OverflowError)
@@ -25,6 +26,18 @@ def examples(count):
         deadline=None,
         suppress_health_check=list(HealthCheck),
     )
+
+
+class WithParameters(Parameters):
+    flag: bool = True
+    off: bool = False
+    count: int = 2
+    zero: float = 0.0
+    rate: float = -0.75
+    cube: float = 3.0
+
+
+PARAMETERS = WithParameters().settings()
 
 
 class Formula(NamedTuple):
@@ -122,7 +135,6 @@ SMOOTH = [
     ("i", "0.9 ** ({0} % 7 - 2)"),
     ("f", "({0} % 5 - 2) ** self.cube"),
 ]
-PARAMETERS = {"flag": True, "off": False, "count": 2, "zero": 0.0, "rate": -0.75, "cube": 3.0}
 CONSTANTS = {
     "bool": [
         *same("True", "False", "self.flag", "self.off", "(self.zero == 0)", "(self.rate != 0)"),
@@ -135,11 +147,6 @@ CONSTANTS = {
 _KINDS = {"b": "bool", "i": "int", "f": "float"}
 
 
-def formulas(kind, variables, operations=OPERATIONS, depth=3):
-    """Formulas of a kind that depend on one of the `variables`, which are listed by kind."""
-    return _formula(kind, variables, operations, depth)
-
-
 def reals(variables, operations=OPERATIONS):
     """Formulas of any kind, or a smooth function of one."""
     kinds = st.sampled_from(["float", "int", "bool"])
@@ -149,7 +156,8 @@ def reals(variables, operations=OPERATIONS):
 
 
 @st.composite
-def _formula(draw, kind, variables, operations, depth):
+def formulas(draw, kind, variables, operations, depth=3):
+    """Formulas of a kind that depend on one of the `variables`, which are listed by kind."""
     if depth <= 0 or not draw(st.integers(0, 4)):
         return draw(st.sampled_from(variables[kind]))
     return draw(_applied(draw(st.sampled_from(operations[kind])), variables, operations, depth - 1))
@@ -160,7 +168,7 @@ def _applied(draw, operation, variables, operations, depth):
     operands = [
         draw(st.sampled_from(CONSTANTS[_KINDS[code]]))
         if position and draw(st.booleans())
-        else draw(_formula(_KINDS[code], variables, operations, depth))
+        else draw(formulas(_KINDS[code], variables, operations, depth))
         for position, code in enumerate(operation[0])
     ]
     written, meant = zip(*operands, strict=True)

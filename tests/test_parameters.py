@@ -74,7 +74,6 @@ def test_keys_tell_signs_and_types_apart():
 @pytest.mark.filterwarnings("ignore:Field name")
 def test_a_parameter_is_never_hidden_by_a_property():
     class Mine(lg.Rule):
-        _hooks = ("decay_rate",)
         decay_rate: float = 0.3
 
     class Child(Mine):

@@ -5,6 +5,7 @@ they mean in Python. The engines' indices and random words have no bounds: they 
 and are divided as numbers that are not negative.
 """
 
+import ctypes
 import struct
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -107,10 +108,8 @@ def as_lanes(program: Emitter, value: Value, dtype: np.dtype[Any]) -> Lanes:
         whole = int(bool(value) if dtype == BOOL else value)
         known = None if dtype == U32 else (whole, whole)
         return Lanes(program, str(whole), dtype, uniform=True, invariant=True, bounds=known)
-    if dtype == F32:
-        with np.errstate(over="ignore"):
-            value = np.float32(value)
-    ref = "0x" + struct.pack(">d", float(value)).hex()
+    rounded = ctypes.c_float(value).value if dtype == F32 else float(value)
+    ref = "0x" + struct.pack(">d", rounded).hex()
     return Lanes(program, ref, dtype, uniform=True, invariant=True)
 
 
@@ -124,8 +123,10 @@ def _bounds(value: Lanes) -> Bounds | None:
 
 
 def _unify(program: Emitter, *values: Value, at_least: np.dtype[Any] = BOOL) -> list[Lanes]:
-    types = [at_least, *(value.dtype for value in values if isinstance(value, Lanes))]
-    dtype = max(types, key=_WIDENING.__getitem__)
+    dtype = at_least
+    for value in values:
+        if isinstance(value, Lanes) and _WIDENING[value.dtype] > _WIDENING[dtype]:
+            dtype = value.dtype
     if dtype.kind != "f" and any(type(value) is float for value in values):
         dtype = program.real
     elif dtype.kind in "bi":

@@ -5,7 +5,16 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from formulas import NAMES, PARAMETERS, PYTHONS_ERRORS, Formula, examples, reals, same
+from formulas import (
+    NAMES,
+    PARAMETERS,
+    PYTHONS_ERRORS,
+    Formula,
+    WithParameters,
+    examples,
+    reals,
+    same,
+)
 from hypothesis import assume, example, given, note
 from hypothesis import strategies as st
 
@@ -26,14 +35,7 @@ FIRST, PAYOFFS = [-1.5, 0.0, 0.5, 2.3], [1.5, 0.0, -2.0, 0.25]
 GAME = lg.MatrixGame([[payoff] for payoff in PAYOFFS], [[0]] * 4)
 
 
-class Base(lg.Rule):
-    flag: bool = PARAMETERS["flag"]
-    off: bool = PARAMETERS["off"]
-    count: int = PARAMETERS["count"]
-    zero: float = PARAMETERS["zero"]
-    rate: float = PARAMETERS["rate"]
-    cube: float = PARAMETERS["cube"]
-
+class Base(lg.Rule, WithParameters):
     def start(self, player, uniforms):
         return np.array(FIRST)
 

@@ -13,6 +13,7 @@ from formulas import (
     PARAMETERS,
     PYTHONS_ERRORS,
     Formula,
+    WithParameters,
     examples,
     formulas,
     reals,
@@ -56,14 +57,7 @@ CHANCES, OBSERVATIONS, ACTIONS = [0.25, 0.75], 2, 3
 ALWAYS, NOTHING = same("True", "0")
 
 
-class Base(lg.Game):
-    flag: bool = PARAMETERS["flag"]
-    off: bool = PARAMETERS["off"]
-    count: int = PARAMETERS["count"]
-    zero: float = PARAMETERS["zero"]
-    rate: float = PARAMETERS["rate"]
-    cube: float = PARAMETERS["cube"]
-
+class Base(lg.Game, WithParameters):
     truths = lg.table(lambda self: np.array(TABLES["truths"]))
     wholes = lg.table(lambda self: np.array(TABLES["wholes"]))
     floats = lg.table(lambda self: np.array(TABLES["floats"]))

@@ -105,6 +105,7 @@ MISTAKES = [
     (lambda g, a, b: g.costs[-2 - a], "out of range"),
     (lambda g, a, b: g.costs[a / 1], "whole number"),
     (lambda g, a, b: [1, 2, 3][a], "@lg.table"),
+    (lambda g, a, b: np.ones(3)[a], "@lg.table"),
     (lambda g, a, b: {0: 1, 1: 2, 2: 3}[a], "key of a dict"),
     (lambda g, a, b: np.ones(3) * a, "combined with ndarray"),
     (lambda g, a, b: a if b else 0, "use where"),
