@@ -58,7 +58,9 @@ class Lanes(Traced):
         result = _folded(name, *operands)
         if result is None:
             return _binary(self.program, name, *operands)
-        return result if isinstance(result, Lanes) or plain(other) is other else logical(result)
+        # A rule goes on to compute with a folded number, which must not change what that means.
+        from_rule = name == "mul" and (self.dtype.kind in "bf" or self.bounds is not None)
+        return logical(result) if from_rule or plain(other) is not other else result
 
     @override
     def __bool__(self) -> bool:

@@ -80,6 +80,7 @@ def prepared(formula):
 @examples(20)
 @given(reals(VARIABLES))
 @example(same("((3 * played - 1) * 2_000_000_000 + (values > 0)) % 7")[0])
+@example(Formula("where(payoff * 0 != 0, 1 // (payoff * 0), 0.5)", "0.5"))
 def test_an_agent_learns_what_python_says(formula):
     rule, expected = prepared(formula)
     for seed in range(6):
