@@ -38,11 +38,11 @@ def metrics(
     """
     if game.state_count == 1:
         prospects = game.prospects(policies)
-        columns = _standing(game, policies, prospects, lambda other, _: game.prospects(other))
+        columns = _standing(game, policies, prospects, lambda _, other: game.prospects(other))
         columns |= game.measures(policies)
     else:
 
-        def evaluate(other: Policies, runs: NDArray[np.int_]) -> ByRole:
+        def evaluate(runs: NDArray[np.int_], other: Policies) -> ByRole:
             firsts = None if states is None else states[runs]
             return solve_runs(game, other, firsts, discounts or {}).prospects
 

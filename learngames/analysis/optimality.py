@@ -1,6 +1,7 @@
 """Whether policies are best replies to each other, in any unit of payoff."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +12,12 @@ from learngames.simd.compiler import jit
 
 NEAR_GAP = 0.02
 """Policies with a larger `nash_gap` are not within a small error of an equilibrium."""
-ERRORS = 6
+TRIALS = (2, 10.0), (6, 1.0)
+"""How many errors each trial makes, and by what factor it stretches their effects."""
 
 type ByRole = Mapping[str, Prospects]
-type Evaluate = Callable[[Policies, NDArray[np.int_]], ByRole]
-"""Gives the prospects of other policies in place of those of the given runs."""
+type Evaluate = Callable[[NDArray[np.int_], Policies], ByRole]
+"""Gives the prospects in some of the runs, if they had other policies."""
 
 
 def suboptimal_masses(game: Game, policies: Policies, prospects: ByRole) -> Policies:
@@ -52,20 +54,35 @@ def are_best_replies(
     mixed = np.any([p.max(axis=-1).min(axis=(1, 2)) < 1 for p in policies.values()], axis=0)
     doubtful = ~verdicts[1 if game.state_count > 1 else 0]
     runs = np.flatnonzero(doubtful & mixed & (nash_gap(game, prospects) < NEAR_GAP))
-    if not len(runs):
-        return verdicts
-    played = {role: policy[runs] for role, policy in policies.items()}
-    actual = {role: Prospects._make(part[runs] for part in own) for role, own in prospects.items()}
-    rng = np.random.default_rng(0)
-    erring = [
-        evaluate({r: _with_errors(played[r], rng) for r in actual}, runs) for _ in range(ERRORS)
-    ]
-    shifts = {r: [each[r].values - own.values for each in erring] for r, own in actual.items()}
-    tidy = {role: _normalised(policy * ~negligible(policy)) for role, policy in played.items()}
-    for nearby in (actual, evaluate(tidy, runs)):
-        left = {r: _unexplained(game, r, played[r], own, shifts[r]) for r, own in nearby.items()}
-        verdicts[:, runs] |= _verdicts(left, nearby)
+    # A lenient trial with few errors saves the full one for runs that have a hope.
+    for errors, leeway in TRIALS:
+        if not len(runs):
+            return verdicts
+        played = {role: policy[runs] for role, policy in policies.items()}
+        actual = {r: Prospects._make(part[runs] for part in own) for r, own in prospects.items()}
+        near = _within_errors(game, played, actual, partial(evaluate, runs), errors, leeway)
+        runs, near = runs[near[0]], near[:, near[0]]
+    verdicts[:, runs] |= near
     return verdicts
+
+
+def _within_errors(
+    game: Game,
+    policies: Policies,
+    actual: ByRole,
+    evaluate: Callable[[Policies], ByRole],
+    errors: int,
+    leeway: float,
+) -> NDArray[np.bool]:
+    rng = np.random.default_rng(0)
+    erring = [evaluate({r: _with_errors(policies[r], rng) for r in actual}) for _ in range(errors)]
+    shifts = {r: [leeway * (each[r].values - actual[r].values) for each in erring] for r in actual}
+    tidy = {role: _normalised(policy * ~negligible(policy)) for role, policy in policies.items()}
+    found = []
+    for nearby in (actual, evaluate(tidy)):
+        left = {r: _unexplained(game, r, policies[r], own, shifts[r]) for r, own in nearby.items()}
+        found.append(_verdicts(left, nearby))
+    return found[0] | found[1]
 
 
 def _verdicts(masses: Policies, prospects: ByRole) -> NDArray[np.bool]:

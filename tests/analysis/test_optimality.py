@@ -84,6 +84,13 @@ def test_many_rare_observations_are_not_all_off_the_path():
     assert not lg.score(Guess(), {"guesser": [1, 0]}).is_nash
 
 
+def test_a_move_that_a_players_own_policy_rules_out_is_off_the_path():
+    first, second = np.tile([1.0, 0.0], (6, 1)), np.full((6, 2), 0.5)
+    game = lg.Centipede()
+    own = game.prospects({"first": first[None, None], "second": second[None, None]})["first"]
+    assert own.on_path.ravel().tolist() == [True] + [False] * 5
+
+
 def test_a_game_without_stakes_is_in_equilibrium():
     found = scores(np.zeros((2, 2)), np.ones((2, 2)), [0.3, 0.7], [1, 0])
     assert (found.is_nash, found.nash_gap) == (True, 0)

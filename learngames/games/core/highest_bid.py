@@ -32,20 +32,23 @@ def _group_products(factors: NDArray[np.float64], size: int) -> NDArray[np.float
     are formed, never differences, so small chances keep their precision.
     """
     runs, bidders, prices = factors.shape
-    sums, earlier = np.zeros(factors.shape), np.zeros((bidders + 1, size + 1))
-    later = np.zeros(size + 1)
+    sums, earlier = np.zeros(factors.shape), np.zeros((bidders + 1, size + 1, prices))
+    later = np.zeros((size + 1, prices))
     earlier[:, 0] = later[0] = 1.0
     for run in range(runs):
-        for price in range(prices):
-            for bidder in range(bidders):
-                factor = factors[run, bidder, price]
-                for k in range(1, size + 1):
-                    earlier[bidder + 1, k] = earlier[bidder, k] + factor * earlier[bidder, k - 1]
-            later[1:] = 0.0
-            for bidder in range(bidders - 1, -1, -1):
-                factor, total = factors[run, bidder, price], earlier[bidder, size]
-                for k in range(size, 0, -1):
-                    total += earlier[bidder, size - k] * later[k]
-                    later[k] += factor * later[k - 1]
-                sums[run, bidder, price] = total
+        for bidder in range(bidders):
+            factor = factors[run, bidder]
+            for k in range(1, min(bidder + 1, size) + 1):
+                without, fewer = earlier[bidder, k], earlier[bidder, k - 1]
+                for price in range(prices):
+                    earlier[bidder + 1, k, price] = without[price] + factor[price] * fewer[price]
+        later[1:] = 0.0
+        for bidder in range(bidders - 1, -1, -1):
+            factor, total = factors[run, bidder], sums[run, bidder]
+            for k in range(max(size - bidder, 0), min(bidders - 1 - bidder, size) + 1):
+                for price in range(prices):
+                    total[price] += earlier[bidder, size - k, price] * later[k, price]
+            for k in range(min(bidders - bidder, size), 0, -1):
+                for price in range(prices):
+                    later[k, price] += factor[price] * later[k - 1, price]
     return sums

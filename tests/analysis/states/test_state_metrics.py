@@ -47,12 +47,25 @@ def test_each_role_replies_at_its_own_discount():
 
 
 def test_a_deviation_that_pays_only_if_it_is_kept_up_is_found():
-    """The column player gives in for good once the row player has defected twice running."""
+    """Each punishes a first defection, but gives in to one who defects twice running."""
     remembered = list(itertools.product(range(2), repeat=4))  # own, other, own, other
     column = [int(last and not before) for _, before, _, last in remembered]
-    policies = {"row": [1, 0], "column": np.eye(2)[column]}
+    policies = both(np.eye(2)[column])
     scores = lg.score(dilemma(memory=2), policies, discount=0.9, state=0)
     assert scores.gain_row == pytest.approx(5 - 0.1 * 0.9 * 4 - 3)
+    assert (scores.one_shot_gap, scores.is_nash) == (0, False)
+
+
+def test_one_deviation_is_weighed_against_its_punishment():
+    scores = lg.score(dilemma(), both(GRIM), discount=0.25, state=0)
+    assert scores.one_shot_gap == pytest.approx((0.75 * 5 + 0.25 * 1 - 3) / 5)
+
+
+def test_the_path_is_seen_from_each_seat():
+    """The row player always defects on a column player who cooperates only on that path."""
+    policies = {"row": [0, 1], "column": np.eye(2)[[1, 0, 1, 1]]}
+    scores = lg.score(dilemma(), policies, state=[2, 3])
+    assert scores.suboptimal_mass_column.tolist() == [1, 0]
 
 
 @pytest.mark.parametrize("tremble", [1e-3, 1e-10])
