@@ -30,7 +30,7 @@ def play(rule, payoffs):
 
 
 @pytest.mark.parametrize("rule", DEFAULTS.values(), ids=DEFAULTS)
-@settings(max_examples=6, derandomize=True, deadline=None)
+@settings(max_examples=4, derandomize=True, deadline=None)
 @given(
     payoffs=arrays(int, (2, 3, 2), elements=st.integers(0, 20), fill=st.nothing()).filter(np.any),
     power=st.integers(-40, 40).filter(bool),

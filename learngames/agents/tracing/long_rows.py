@@ -21,13 +21,13 @@ from learngames.agents.tracing.writing import (
 )
 from learngames.ops import Value, where
 from learngames.simd.lanes import F64, I32, Lanes
-from learngames.simd.program import UNROLL_LIMIT
 from learngames.simd.rows import Row, entrywise
 from learngames.simd.tables import Table
 
 SCALE = "scale"
 """The table by which each row's stored entries are multiplied to give its values; 0 means 1."""
 
+_LONG, _LONG_IF_SCALED = 32, 16  # up to so many actions, a plain row is as fast
 _LEAST_SCALE = 2.0**-500  # keeps the stored entries far from overflow
 
 
@@ -58,7 +58,7 @@ class LongRows:
         """None, unless all entries far from the played one change by one factor at most."""
         program, rule, size = values.program, traced.rule, values.columns
         plain = rule.feedback == "payoff" and not (rule.keeps or traced.has_foresight)
-        if size <= UNROLL_LIMIT or values.dtype != F64 or not plain:
+        if size <= _LONG_IF_SCALED or values.dtype != F64 or not plain:
             return None
         with program.trial(), program.floats(F64):
             number, move = Lanes(program, "%any", F64), Move(Lanes(program, "%action", I32), size)
@@ -70,7 +70,8 @@ class LongRows:
             factors = [common_factor(row, each) for each in (updated, traced.rest(row, number))]
         if any(factor is None for factor in factors):
             return None
-        return cls(role, traced, values, any(isinstance(f, Lanes) or f != 1 for f in factors))
+        scaled = any(isinstance(factor, Lanes) or factor != 1 for factor in factors)
+        return cls(role, traced, values, scaled) if scaled or size > _LONG else None
 
     def read(self, row: Value, rounds: Value | None) -> LongRow:
         """A row after so many `rounds` of rest, if it rests."""

@@ -16,9 +16,10 @@ from learngames.ops import Value, where
 from learngames.simd.lanes import Lanes, as_lanes, integer_like
 from learngames.simd.program import UNROLL_LIMIT
 from learngames.simd.rows import OneChanged, Row
-from learngames.simd.tables import Table, held
+from learngames.simd.tables import Table, held, varies
 
 _FEW_ACTIONS = 8
+_FEW_BYTES = 32
 _MARGIN = 32
 
 
@@ -109,11 +110,23 @@ def plan_write(
     """
     program, size = table.program, table.columns
 
-    def entry_at(index: Any) -> Lanes:
-        entry = flushed(as_lanes(program, updated.at(index), table.dtype))
-        return entry if move.reached is True else where(move.reached, entry, old.at(index))
+    old, changes = for_any_index(stored), Row(program, size, lambda _: move.reached)
+    if (
+        not whole
+        and program.width > 1
+        and not varies(row)
+        and size * table.dtype.itemsize <= _FEW_BYTES
+    ):
+        # Selecting among so few entries is quicker than reaching for each lane's own.
+        whole, changes = True, Row(program, size, lambda index: move.is_at(index) & move.reached)
 
-    old = for_any_index(stored)
+    def entry_at(index: Any) -> Lanes:
+        entry, changed = (
+            flushed(as_lanes(program, updated.at(index), table.dtype)),
+            changes.at(index),
+        )
+        return entry if changed is True else where(changed, entry, old.at(index))
+
     # In all but the shortest rows it pays to write the played entry apart from the others.
     apart = not whole or size > _FEW_ACTIONS
     entry: Value = entry_at(move.action) if apart else None

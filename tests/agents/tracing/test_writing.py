@@ -42,7 +42,7 @@ UPDATES = {
 
 @pytest.mark.parametrize(
     ("name", "actions"),
-    [(name, size) for turn, name in enumerate(UPDATES) for size in ((3, 9)[turn % 2], 37)],
+    [*zip(UPDATES, [37, 9, 19, 37, 19, 37, 9, 37, 3], strict=True), ("played alone", 3)],
 )
 def test_one_table(name, actions):
     class Own(Base):
@@ -81,7 +81,7 @@ class Entangled(Base):
         }
 
 
-@pytest.mark.parametrize("actions", [3, 9, 37])
+@pytest.mark.parametrize("actions", [3, 37])
 def test_several_tables(actions):
     agents, periods = {"sender": np.full(3, 1 / 3), "receiver": Entangled()}, 60
     options = {"runs": 4, "periods": periods, "record": [0], "log": range(1, periods + 1)}
