@@ -1,7 +1,7 @@
 """The histories of one match, found by playing many of them at once."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,9 +79,8 @@ def walk(
     """
     members, shares = seatings or (np.array(game.seated)[:, None], np.ones(1))
     states, group_of = game.state_count, {s: group for group in interchangeable for s in group}
-    certain = [_branches(game, m) for m in game.moves if _always_branches(m, group_of)]
     count = len(shares) * states
-    check_leaves(count * math.prod(map(int, certain)))
+    check_leaves(count * _fewest_leaves(game, group_of))
     pending = [(np.arange(count), np.zeros((0, count), np.int32), shares.repeat(states) / states)]
     while pending:
         start, answers, chance = pending.pop()
@@ -182,10 +181,17 @@ def _ended(
     return Leaves(moves, answers, chance, payoffs, members, states, next_states)
 
 
-def _always_branches(move: Move, ordered: Collection[int]) -> bool:
-    if isinstance(move, Choice):
-        return move.reached is True and move.seat not in ordered
-    return isinstance(move, Chance)
+def _fewest_leaves(game: ExtensiveForm, group_of: Mapping[int, Collection[int]]) -> int:
+    """From the moves that are made in every history, so that a huge tree is refused at once."""
+    count = 1
+    for move in game.moves:
+        if isinstance(move, Chance):
+            count *= int(_branches(game, move))
+        elif isinstance(move, Choice) and move.reached is True:
+            group = group_of.get(move.seat, [move.seat])
+            if move.seat == min(group):
+                count *= math.comb(int(_branches(game, move)) + len(group) - 1, len(group))
+    return count
 
 
 def _branches(game: ExtensiveForm, move: Move) -> NDArray[np.int_] | int:
