@@ -1,4 +1,4 @@
-"""Fitting: one likelihood against a plain loop, and all twelve models as the data grows."""
+"""Fitting: one likelihood against a plain loop, and all models and options as the data grows."""
 
 import tempfile
 import time
@@ -54,7 +54,7 @@ def time_one_evaluation(title, choices, game, name, plain):
 
     def ours():
         for panel in panels * 200:
-            model.scores(settings, panel)
+            model.score(settings, panel)
         return 200 * len(choices)
 
     def baseline():
@@ -80,6 +80,22 @@ def time_all_models(title, choices, game):
     return wall
 
 
+def time_options(choices):
+    """What each option adds to one model's fit, on one thread."""
+    choices = choices.assign(arm=choices.subject % 2)
+    for title, options in {
+        "ewa": {},
+        "ewa, 200 bootstrap samples": {"bootstrap": 200},
+        "ewa, first attractions estimated": {"initial": "estimated"},
+        "ewa, two treatments and their test": {"by": "arm"},
+        "ewa+rps, a mixture": {"models": "ewa+rps"},
+        "softmax-q": {"models": "softmax-q"},
+    }.items():
+        start = time.process_time()
+        lg.fit(choices, ROCK_PAPER_SCISSORS, workers=1, **{"models": "ewa"} | options)
+        print(f"{title}, {len(choices):,} choices: {time.process_time() - start:.2f} s", flush=True)
+
+
 def repeated(choices, times):
     """More subjects with the same histories, so that the searches are equally hard."""
     return pd.concat(choices.assign(subject=choices.subject + k * SUBJECTS) for k in range(times))
@@ -96,6 +112,8 @@ if __name__ == "__main__":
     small = time_all_models("3 strategies", three, ROCK_PAPER_SCISSORS)
     large = time_all_models("3 strategies", repeated(three, 10), ROCK_PAPER_SCISSORS)
     print(f"Ten times the choices take {large / small:.1f} times as long")
+    time_options(three.query("round <= 30"))
+    time_options(three)
     for name, plain in (("rps", plain_rps), ("ewa", plain_ewa)):
         time_one_evaluation("3 strategies", three, ROCK_PAPER_SCISSORS, name, plain)
         time_one_evaluation("7 strategies", seven, CENTIPEDE, name, plain)

@@ -207,7 +207,8 @@ class Fit:
     def _named(self, subjects: Any, columns: dict[str, Any]) -> pd.DataFrame:
         """These columns, after those that identify the subjects."""
         names = self.choices.subjects.iloc[subjects].reset_index(drop=True)
-        known = names.drop(columns=list(columns), errors="ignore")
+        known = names.drop(columns=[*columns.keys() & {"treatment", "role"}], errors="ignore")
+        known = known.rename(columns={name: f"subject_{name}" for name in columns})
         return pd.concat([known, pd.DataFrame(columns, known.index)], axis=1)
 
     @staticmethod

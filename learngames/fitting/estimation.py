@@ -141,9 +141,13 @@ class Estimator:
             return None
         shuffled = np.random.default_rng([self._options["seed"], 0]).permutation(clusters)
         scores = np.zeros((2, len(self._everyone)))
+        costly = any(
+            s.objective.ranges[a].start == "costly" for s in self._searches for a in s.free
+        )
+        tolerance = _TOLERANCE if costly else 0
         for fold in np.array_split(shuffled, folds):
             held_out = np.isin(self._choices.clusters, fold)
-            point = self._refit(self._everyone * ~held_out, tries=2, tolerance=_TOLERANCE**2)
+            point = self._refit(self._everyone * ~held_out, tries=2, tolerance=tolerance)
             scores[:, held_out] = self._scores(point)[:, held_out]
         return scores
 

@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, TypedDict, cast
 
-from pydantic import Field, create_model
+from pydantic import create_model
 
 from learngames.errors import InputError, unknown
 from learngames.parameters import Parameters
+from learngames.signatures import option
 
 MAX_STRATEGIES = 1_000
 
@@ -16,25 +17,21 @@ TitleByRole = str | Mapping[Any, str]
 NamesByRole = Sequence[Name] | Mapping[Any, Sequence[Name]] | None
 
 
-def _option(default: Any, description: str, **limits: Any) -> Any:
-    return Field(default=default, description=description, **limits)
-
-
 class FitOptions(TypedDict, total=False):
     models: Annotated[
         str | Sequence[Any] | Mapping[str, Any] | Any,
-        _option(
+        option(
             None,
             "The models to fit; by default all that the data allows. Names joined by + are a "
             "mixture of types. In Python a model may be a rule.",
         ),
     ]
     subject: Annotated[
-        Titles, _option(None, "The column or columns that identify a subject; by default subject.")
+        Titles, option(None, "The column or columns that identify a subject; by default subject.")
     ]
     round: Annotated[
         Titles,
-        _option(
+        option(
             None,
             "The column of round numbers, or several such as supergame and period; by default "
             "round or period.",
@@ -42,15 +39,15 @@ class FitOptions(TypedDict, total=False):
     ]
     choice: Annotated[
         TitleByRole,
-        _option("choice", "The column of choices, or one for each role: --choice sender=message."),
+        option("choice", "The column of choices, or one for each role: --choice sender=message."),
     ]
     payoff: Annotated[
         str | None,
-        _option(None, 'The column of payoffs; by default payoff, if there is one. "" ignores it.'),
+        option(None, 'The column of payoffs; by default payoff, if there is one. "" ignores it.'),
     ]
     opponent: Annotated[
         Titles,
-        _option(
+        option(
             None,
             "The column of the opponent's choices, or one for each other seat; by default "
             "opponent or other_choice, if there is one.",
@@ -58,7 +55,7 @@ class FitOptions(TypedDict, total=False):
     ]
     group: Annotated[
         Titles,
-        _option(
+        option(
             None,
             "The column that numbers the matches of a round, from which the others' choices are "
             "found; by default group, if there is one.",
@@ -66,7 +63,7 @@ class FitOptions(TypedDict, total=False):
     ]
     total: Annotated[
         str | None,
-        _option(
+        option(
             None,
             "The column of the sum of all choices in the match, the subject's own included, in a "
             "game where only that sum matters.",
@@ -74,7 +71,7 @@ class FitOptions(TypedDict, total=False):
     ]
     role: Annotated[
         str | None,
-        _option(
+        option(
             None,
             "The column of roles, or the game's role that everyone has; by default role, if there "
             "is one.",
@@ -82,15 +79,15 @@ class FitOptions(TypedDict, total=False):
     ]
     observation: Annotated[
         TitleByRole | None,
-        _option(
+        option(
             None,
             "The column of what the subject saw before choosing, or a column for each role; by "
-            "default observation, if there is one.",
+            "default observation, if the game needs one.",
         ),
     ]
     sheet: Annotated[
         int | str | Sequence[int | str] | None,
-        _option(
+        option(
             None,
             "The z-Tree treatment, oTree app or worksheet to read, if several hold choices. "
             "Several may be listed.",
@@ -98,26 +95,26 @@ class FitOptions(TypedDict, total=False):
     ]
     strategies: Annotated[
         NamesByRole,
-        _option(None, "What the data calls the strategies, in the game's order; or so by role."),
+        option(None, "What the data calls the strategies, in the game's order; or so by role."),
     ]
     observations: Annotated[
         NamesByRole,
-        _option(None, "What the data calls the observations, in the game's order; or so by role."),
+        option(None, "What the data calls the observations, in the game's order; or so by role."),
     ]
     numbered_from: Annotated[
         Literal[0, 1] | None,
-        _option(None, "0 or 1, if the choices are positions among the game's strategies."),
+        option(None, "0 or 1, if the choices are positions among the game's strategies."),
     ]
     role_names: Annotated[
-        Sequence[Name] | None, _option(None, "What the data calls the roles, in the game's order.")
+        Sequence[Name] | None, option(None, "What the data calls the roles, in the game's order.")
     ]
     missing: Annotated[
         Name | Sequence[Name] | None,
-        _option(None, "Values that stand for a choice not made, besides an empty cell and NA."),
+        option(None, "Values that stand for a choice not made, besides an empty cell and NA."),
     ]
     ordered: Annotated[
         bool,
-        _option(
+        option(
             False,
             "With no game: the strategies have an order, so experimentation reaches only "
             "neighbours.",
@@ -125,11 +122,11 @@ class FitOptions(TypedDict, total=False):
     ]
     decimal: Annotated[
         Literal[".", ","] | None,
-        _option(None, "The decimal mark, where the file leaves it in doubt."),
+        option(None, "The decimal mark, where the file leaves it in doubt."),
     ]
     by: Annotated[
         Titles,
-        _option(
+        option(
             None,
             "The column or columns of treatments. Each is fitted apart, and they are tested for "
             "shared parameters.",
@@ -137,24 +134,24 @@ class FitOptions(TypedDict, total=False):
     ]
     game_parameter: Annotated[
         str | None,
-        _option(None, "The parameter of the game that takes each treatment's value of by."),
+        option(None, "The parameter of the game that takes each treatment's value of by."),
     ]
     cluster: Annotated[
         Titles,
-        _option(
+        option(
             None,
             "The column or columns of independent groups of subjects, for folds, intervals and "
             'tests; by default matching groups or sessions, if there are five. "" means subjects.',
         ),
     ]
-    pooled: Annotated[bool, _option(False, "Give all roles the same parameters.")]
+    pooled: Annotated[bool, option(False, "Give all roles the same parameters.")]
     method: Annotated[
         Literal["likelihood", "qdm"],
-        _option("likelihood", "Maximise the likelihood, or minimise the quadratic deviation."),
+        option("likelihood", "Maximise the likelihood, or minimise the quadratic deviation."),
     ]
     initial: Annotated[
         Literal["equal", "first-round", "estimated"],
-        _option(
+        option(
             "equal",
             "First attractions: equal, taken from first-round play, or estimated. With the last "
             "two, EWA's first experience is estimated too.",
@@ -162,7 +159,7 @@ class FitOptions(TypedDict, total=False):
     ]
     equilibrium: Annotated[
         int | Any,
-        _option(
+        option(
             None,
             "The equilibrium to score, by its position in nash_equilibria(game), from 0. In "
             "Python also an equilibrium, or policies by role.",
@@ -170,29 +167,29 @@ class FitOptions(TypedDict, total=False):
     ]
     fixed: Annotated[
         Mapping[str, Any] | None,
-        _option(None, "Values to hold, by parameter or model.parameter: --fixed strength=50."),
+        option(None, "Values to hold, by parameter or model.parameter: --fixed strength=50."),
     ]
     bounds: Annotated[
         Mapping[str, tuple[float, float]] | None,
-        _option(None, "Intervals to search, likewise: --bounds rps.forgetting=0:0.5."),
+        option(None, "Intervals to search, likewise: --bounds rps.forgetting=0:0.5."),
     ]
     folds: Annotated[
         int,
-        _option(5, "Parts of the data for cross-validation; 0 skips it.", ge=0, le=1_000),
+        option(5, "Parts of the data for cross-validation; 0 skips it.", ge=0, le=1_000),
     ]
     bootstrap: Annotated[
         int,
-        _option(0, "Samples of clusters to draw for intervals around parameters.", ge=0, le=10**5),
+        option(0, "Samples of clusters to draw for intervals around parameters.", ge=0, le=10**5),
     ]
-    confidence: Annotated[float, _option(0.95, "The coverage of intervals.", gt=0, lt=1)]
-    starts: Annotated[int, _option(4, "Starting points of each search.", ge=1, le=1_000)]
+    confidence: Annotated[float, option(0.95, "The coverage of intervals.", gt=0, lt=1)]
+    starts: Annotated[int, option(4, "Starting points of each search.", ge=1, le=1_000)]
     draws: Annotated[
         int,
-        _option(64, "Sets of first values to average over, where they are random.", ge=2, le=4096),
+        option(64, "Sets of first values to average over, where they are random.", ge=2, le=4096),
     ]
-    seed: Annotated[int, _option(0, "The seed of the folds, the samples and the tests.", ge=0)]
+    seed: Annotated[int, option(0, "The seed of the folds, the samples and the tests.", ge=0)]
     workers: Annotated[
-        int | None, _option(None, "Threads, by default one a core. They do not change the result.")
+        int | None, option(None, "Threads, by default one a core. They do not change the result.")
     ]
 
 

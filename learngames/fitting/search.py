@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 
 from learngames.fitting.models.model import Vector
 from learngames.fitting.objective import Axes, Objective, inverse_root
@@ -128,7 +128,7 @@ class Search:
         first, shape = start[axes], np.eye(len(axes)) if root is None else root
 
         def placed(shift: Vector) -> Vector:
-            return _moved(start, axes, (first + shape @ shift).clip(0, 1))
+            return _moved(start, axes, (first + shape @ shift).round(14).clip(0, 1))
 
         def gradient(shift: Vector) -> Vector:
             point = placed(shift)
@@ -141,14 +141,15 @@ class Search:
 
         sides, room = np.vstack([shape, -shape]), np.append(first, 1 - first)
         inside: Any = {"type": "ineq", "fun": lambda z: room + sides @ z, "jac": lambda _: sides}
+        limits = {"bounds": Bounds(-first, 1 - first)} if root is None else {"constraints": inside}
         # L-BFGS-B would wake the threads of BLAS, whose idling triples the cost of a fit.
         found = minimize(  # type: ignore[call-overload]
             lambda shift: self._loss(placed(shift), weights),
             np.zeros(len(axes)),
             jac=gradient,
             method="SLSQP",
-            constraints=inside,
             options={"ftol": tolerance, "maxiter": 200},
+            **limits,
         )
         return min(placed(found.x), start, key=lambda point: self._loss(point, weights))
 

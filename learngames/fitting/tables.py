@@ -114,14 +114,14 @@ def _quantities(
     none, count = (math.nan, math.nan), int(estimate.choices.counts.sum())
     rows = {name: (x, *estimate.intervals.get(name, none)) for name, x in estimate.values.items()}
     for prefix, sums in both_scores(estimate).items():
-        for name, kind in (("log-likelihood a choice", LOG_LIKELIHOOD), ("qdm", DEVIATION)):
+        for name, kind in (("mean log-likelihood", LOG_LIKELIHOOD), ("qdm", DEVIATION)):
             ends = mean_interval(estimate.choices, sums[kind], confidence)
-            rows[f"{'held-out ' * bool(prefix)}{name}"] = (sums[kind].sum() / count, *ends)
+            rows[f"{'cv ' * bool(prefix)}{name}"] = (sums[kind].sum() / count, *ends)
     totals = scores(estimate)
     rows |= {"log-likelihood": (totals["log_likelihood"], *none), "BIC": (totals["bic"], *none)}
     rows["choices"] = (count, *none)
     if test:
-        rows["p, shared by treatments"] = (test.p_value, *none)
+        rows["p of shared parameters"] = (test.p_value, *none)
     return {n: dict(zip(("value", "low", "high"), row, strict=True)) for n, row in rows.items()}
 
 
@@ -135,6 +135,8 @@ def _footnotes(estimates: list[Estimate], tested: bool, options: FitOptions) -> 
         f"{units if clusters < subjects else f'{subjects:,} subjects'} as independent; for "
         f"parameters, from {method or 'the sandwich covariance'}."
     ]
+    if any(each.held_out is not None for each in estimates):
+        notes.append("Means are over choices, and cv marks those of held-out subjects.")
     if not method and any(each.values.keys() - each.intervals.keys() for each in estimates):
         notes.append("A parameter on a bound, or with no slope to go by, has none.")
     return notes + ["p is from a score test with the clusters' signs flipped."] * tested

@@ -79,6 +79,14 @@ def test_predictions_are_the_policies_that_simulate_had(game, rule):
         np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
+def test_a_round_without_a_move_passes_unless_it_was_spent_in_another_role():
+    rows = [(1, 1, "second"), (1, 2, "first"), (1, 4, "second"), (2, 3, "first")]
+    data = pd.DataFrame(rows, columns=["subject", "round", "role"])
+    data = data.assign(observation=0, choice="take", payoff=5)
+    _, second = lg.fit(data, lg.Centipede(), models="random").choices.panels
+    assert second.periods.tolist() == [1, 3]
+
+
 def test_a_game_played_move_by_move_needs_observations():
     choices = lg.simulate_choices(lg.Ultimatum(), lg.ErevRoth(), subjects=4, rounds=30)
     with pytest.raises(lg.InputError, match="no column 'observation'.*responder"):

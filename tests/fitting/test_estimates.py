@@ -68,6 +68,18 @@ def test_softmax_q_with_random_first_values():
     assert 0 < np.ptp(agent.values) < 2 * fits.table.spread[0]
 
 
+def test_the_likelihood_of_random_first_values_is_the_integral_over_them():
+    first = np.random.default_rng(1).uniform(4 / 3, 4, (50_000, 3))
+    data = lab.play(lab.SoftmaxQ(0.2, 0.4, first[:2]), PAYOFFS.T, sessions=1, size=2, rounds=200)
+    data = data.query("subject == 1 or round <= 8")
+    learners, chances = lab.SoftmaxQ(0.2, 0.4, first), 1
+    for row in data.query("subject == 0").itertuples():
+        chances = chances * learners.chances(first.shape)[:, row.choice]
+        learners.learn(np.arange(3) == row.choice, row.payoff)
+    fits = lg.fit(data, GAME, models=lg.SoftmaxQ(learning_rate=0.2, decay=0), draws=256)
+    assert fits.by_subject.log_likelihood[0] == pytest.approx(np.log(chances.mean()), abs=0.05)
+
+
 @pytest.mark.parametrize("others", [{}, {"total": "sum"}], ids=["group", "total"])
 def test_ewa_among_four_volunteers(others):
     truth = {"retention": 0.8, "imagination": 0.6, "cumulation": 0.4, "precision": 4}

@@ -33,7 +33,8 @@ def test_roles_are_fitted_apart_or_pooled(choices):
 
 
 def test_every_model_fits_negative_payoffs_and_goes_back_into_simulate(choices):
-    fits = lg.fit(choices.query("round < 15"), GAME, folds=0, starts=1, pooled=True)
+    options = {"folds": 0, "starts": 1, "pooled": True, "fixed": {"spread": 0}}
+    fits = lg.fit(choices.query("round < 15"), GAME, **options)
     assert not fits.left_out
     assert np.isfinite(fits.table.log_likelihood).all()
     assert fits.rule("rps").rescale
@@ -57,6 +58,14 @@ def test_predictions_join_the_data(choices):
     numbered = choices.assign(role=(choices.role == "row") + 1)
     predictions = lg.fit(numbered, models="random").predictions("random")
     assert len(numbered.merge(predictions, on=["subject", "role", "round", "choice"])) == 3_600
+
+
+def test_columns_that_only_look_like_ours_are_left_alone(choices):
+    data = choices.assign(observation=np.arange(len(choices)), type=choices.subject % 2)
+    fits = lg.fit(data, models="random+random", subject=["type", "subject"], folds=0, starts=1)
+    assert [panel.player.observations for panel in fits.choices.panels] == [1, 1]
+    types = fits.posteriors("random+random")
+    assert (types.subject_type == types.subject % 2).all()
 
 
 def test_bounds_and_their_flag(choices):
@@ -104,6 +113,7 @@ def test_threads_and_the_order_of_rows_change_nothing(choices):
             },
             "not a strategy",
         ),
+        ({"strategies": ["a", "A", "b"]}, "differ in more than letter case"),
         ({"models": "rps+mean"}, "sees the future"),
         ({"equilibrium": 7}, "equilibrium should be from 0 to"),
         ({"game_parameter": "x"}, "needs the option by"),

@@ -39,6 +39,15 @@ def test_intervals_against_the_textbook_formula():
     assert ends == pytest.approx(stats.t.interval(0.95, 39, errors.mean(), errors.sem()))
 
 
+def test_few_clusters_widen_an_interval():
+    data = trembling(0, sessions=5)
+    by_session = 2 * (1 - data.groupby("session").choice.mean())
+    shifted = by_session.mean() + 0.01  # a tremble is searched on the scale of this logarithm
+    logs = stats.t.interval(0.8, 4, np.log(shifted), by_session.sem() / shifted)
+    row = tremble(data, confidence=0.8).table.iloc[0]
+    assert [row.tremble_low, row.tremble_high] == pytest.approx(np.exp(logs) - 0.01, rel=2e-3)
+
+
 def test_only_clustered_intervals_cover_the_truth():
     def coverage(**options):
         rows = [tremble(trembling(seed), **options).table.iloc[0] for seed in range(40)]
@@ -144,9 +153,7 @@ def test_the_summary(different):
     cell = ("t_1", "precision"), "exp-rps"
     shown = [each.loc[cell] for each in (summary.low, summary.values, summary.high)]
     assert shown == [row.precision_low, row.precision, row.precision_high]
-    assert summary.values.loc[("t_0", "log-likelihood a choice"), "random"] == pytest.approx(
-        -np.log(3)
-    )
+    assert summary.values.loc[("t_0", "mean log-likelihood"), "random"] == pytest.approx(-np.log(3))
     assert "16 clusters" in str(summary)
     latex = fits.summary("exp-rps").to_latex()
     assert rf"t\_1 & precision & ${row.precision:.4g}$" in latex

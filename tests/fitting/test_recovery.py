@@ -10,6 +10,8 @@ PAYOFFS = np.array([[1, 0, 4], [3, 1, 0], [0, 2, 1]])
 GAME = lg.MatrixGame(PAYOFFS, PAYOFFS.T)
 LOPSIDED = lg.MatrixGame([[4, 3, 1], [3, 2, 1], [0, 2, 0]], [[4, 3, 0], [3, 2, 2], [1, 1, 0]])
 
+QUICK = {"folds": 2, "starts": 1, "workers": 1, "fixed": {"spread": 0}}
+
 # Each model's rule, its true parameters, and the models that nest it.
 CASES = {
     "rps": (
@@ -39,7 +41,7 @@ def simulated(agents, game=GAME, subjects=100, rounds=80):
 def test_a_learning_model_is_recovered_and_wins_on_held_out_subjects(model):
     rule, truth, nesting = CASES[model]
     choices = simulated(rule(**truth) if isinstance(rule, type) else rule)
-    fits = lg.fit(choices, GAME, folds=2, starts=1, workers=1)
+    fits = lg.fit(choices, GAME, **QUICK)
     assert len(fits.table) == 12
     assert fits.best() in [model, *nesting]
     row = lg.fit(choices, GAME, models=model, folds=0, bootstrap=20).table.iloc[0]
@@ -50,19 +52,19 @@ def test_a_learning_model_is_recovered_and_wins_on_held_out_subjects(model):
 
 
 def test_quantal_response_is_recovered():
-    fits = lg.fit(simulated(lg.logit_qre(LOPSIDED, 0.8), LOPSIDED), LOPSIDED, folds=2, starts=1)
+    fits = lg.fit(simulated(lg.logit_qre(LOPSIDED, 0.8), LOPSIDED), LOPSIDED, **QUICK)
     assert fits.best() == "quantal-response"
     assert fits.table.set_index("model").precision["quantal-response"] == pytest.approx(0.8, 0.05)
 
 
 def test_equilibrium_with_a_tremble_is_recovered():
-    fits = lg.fit(simulated([0.8, 0.1, 0.1], LOPSIDED), LOPSIDED, folds=2, starts=1)
+    fits = lg.fit(simulated([0.8, 0.1, 0.1], LOPSIDED), LOPSIDED, **QUICK)
     assert fits.best() == "equilibrium"
     assert fits.table.set_index("model").tremble["equilibrium"] == pytest.approx(0.3, abs=0.02)
 
 
 def test_nothing_predicts_random_play():
-    table = lg.fit(simulated([1 / 3] * 3), GAME, folds=2, starts=1).table.set_index("model")
+    table = lg.fit(simulated([1 / 3] * 3), GAME, **QUICK).table.set_index("model")
     assert table.bic.idxmin() == "random"
     assert table.cv_log_likelihood.max() < table.cv_log_likelihood["random"] + 3
 

@@ -35,7 +35,9 @@ class Origins(NamedTuple):
         """A cell's place, without the sheet if the cell that was named before is on it too."""
         place = self.places[self.sheets[cell]][0]
         known = after is not None and self.sheets[after] == self.sheets[cell]
-        return f"{place.rpartition(', ')[2] if known else place} {self.rows[cell]}"
+        row = self.rows[cell]
+        label = ", ".join(map(str, row)) if isinstance(row, tuple) else row
+        return f"{place.rpartition(', ')[2] if known else place} {label}"
 
 
 @dataclass(frozen=True)

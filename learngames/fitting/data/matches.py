@@ -30,7 +30,7 @@ def shows_forgone(game: Game) -> bool:
 
 
 def roles_differ(game: Game) -> bool:
-    return len(game.roles) > 1 and not (game.own_states == 1 and is_symmetric(game.stage))
+    return len(game.roles) > 1 and not (game.own_states == 1 and is_symmetric(game.stage_game))
 
 
 def has_chance(game: Game) -> bool:
@@ -101,7 +101,9 @@ def forgone_payoffs(game: Game, profiles: Profiles, seats: NDArray[np.intp]) -> 
 
 def expected_payoffs(game: Game, profiles: Profiles) -> NDArray[np.float64]:
     """Each seat's payoff from each profile, averaged over the moves of chance."""
-    return np.sum(list(_weighted_payoffs(game.stage, profiles, (), np.ones(len(profiles)))), axis=0)
+    return np.sum(
+        list(_weighted_payoffs(game.stage_game, profiles, (), np.ones(len(profiles)))), axis=0
+    )
 
 
 def _weighted_payoffs(

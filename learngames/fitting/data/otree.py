@@ -76,7 +76,8 @@ def _lengthened(sheet: Sheet, fields: dict[str, dict[int, int]], general: list[i
         if max(positions) in sheet.cells
     }
     columns[len(header) - 1] = np.tile(rounds, len(sheet.cells))
-    cells = pd.DataFrame(columns, sheet.cells.index.repeat(len(rounds)), dtype=object)
+    rows = pd.MultiIndex.from_product([sheet.cells.index, [f"round {n}" for n in rounds]])
+    cells = pd.DataFrame(columns, rows, dtype=object)
     # Everyone has columns for every round of every app, but a group only in those of their session.
     long = replace(sheet, header=header, cells=cells)
     group = long.find(OTREE.titles["group"][0])

@@ -97,7 +97,7 @@ class Panel:
     def earlier(self, amounts: NDArray[np.float64]) -> NDArray[np.float64]:
         """For each choice, the sum of the amounts of the earlier choices in its history."""
         before = pd.Series(amounts).groupby(self.histories).shift(fill_value=0)
-        return before.groupby(self.histories).cumsum().to_numpy(float)
+        return np.asarray(before.groupby(self.histories).cumsum(), np.float64)
 
 
 @dataclass(frozen=True, eq=False)

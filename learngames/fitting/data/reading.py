@@ -34,6 +34,8 @@ type Rows = NDArray[np.intp]
 
 def read_choices(data: Any, games: Games, options: FitOptions) -> Choices:
     """Read the data, and check it against the game or each treatment's game."""
+    if games is None and (options["game_parameter"] or options["total"]):
+        raise InputError("the options game_parameter and total need a game")
     example = next(iter(games.values()), None) if isinstance(games, Mapping) else games
     records = Records(data, options, example)
     builder = _Panels(records)
@@ -67,6 +69,8 @@ class _Panels:
         choice = records.choice.unified(key)
         seen = records.observation.unified(key) if records.observation else None
         records.refuse_repeats(self.cells, records.numbered([seen]))
+        if records.options["observation"] is None and records.table.usual_title("observation"):
+            self.notes.append("The column observation is used only if the option names it.")
         for part in self._parts(np.arange(len(records))):
             strategies, actions = self._named(choice, part, "strategies")
             sights, observations = self._named(seen, part, "observations")

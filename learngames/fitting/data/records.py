@@ -1,6 +1,6 @@
 """Who chose what, when, and in which role and treatment. Every row is used, counted or refused."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal, get_args
@@ -33,6 +33,7 @@ class Records:
 
     def __init__(self, data: Any, options: FitOptions, game: Game | None) -> None:
         self.options, self._game = options, game
+        _check_names(options)
         given: Mapping[str, Any] = options
         titles = [title for option in _COLUMN_OPTIONS for title in listed(given[option])]
         sheets = list(map(as_text, listed(options["sheet"])))
@@ -226,7 +227,8 @@ class Records:
         """One column, or each row's cell from its role's column. Other roles have empty cells."""
         given = self.options[option]
         if not isinstance(given, Mapping):
-            title = self.table.usual_title(option) if given is None else given
+            # A column called observation may number the rows, so only a game can ask for it.
+            title = self.table.usual_title(option) if given is None and self._game else given
             column = self.table.column(title, option) if title or option == "choice" else None  # type: ignore[arg-type]
             if column and option == "choice" and self.software == OTREE:
                 _refuse_shared_field(column)
@@ -243,10 +245,20 @@ class Records:
         return mixed.take(np.arange(len(codes)))
 
     def _strategy_names(self) -> list[Any]:
-        given = self.options["strategies"]
-        lists = given.values() if isinstance(given, Mapping) else [given or ()]
         labels = self._game.labels.values() if self._game else ()
-        return [name for names in (*lists, *labels) for name in names]
+        return [name for names in (*_lists(self.options["strategies"]), *labels) for name in names]
+
+
+def _lists(given: Any) -> list[Sequence[Any]]:
+    """An option's lists of names: none, one, or one for each role."""
+    return [] if given is None else [*given.values()] if isinstance(given, Mapping) else [given]
+
+
+def _check_names(options: FitOptions) -> None:
+    for option in ("strategies", "observations", "role_names"):
+        for names in _lists(options[option]):
+            if not names or len({key(as_text(name)) for name in names}) < len(names):
+                raise InputError(f"{option} should list names that differ in more than letter case")
 
 
 def _refuse_shared_field(choice: Column) -> None:

@@ -47,11 +47,11 @@ def refuse_near_misses(choice: Column) -> list[str]:
 
 
 def _alike(rare: str, common: str) -> bool:
+    bare = re.sub(r"^\W+|\W+$", "", rare)
     if not math.isnan(as_number(common)):
-        digits = re.sub(r"^\W+|\W+$", "", rare)
-        return bool(re.search(r"\d", rare)) and digits.translate(_LIKE_DIGITS) == common
+        return bool(re.search(r"\d", rare)) and bare.translate(_LIKE_DIGITS) == common
     if re.findall(r"\d+", rare) != re.findall(r"\d+", common):
         return False  # "option 1" and "option 2"
     shuffled = len(set(common)) > 2 and sorted(rare) == sorted(common)
-    padded = rare.strip(".,;:'`\"") in (common, common + common[-1])
+    padded = bare in (common, common + common[-1])
     return shuffled or padded or SequenceMatcher(None, rare, common).ratio() > 0.75

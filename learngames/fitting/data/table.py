@@ -59,7 +59,12 @@ class Table:
                 raise sheet.missing(f"{name!r}; name the column to use with the option {option}")
             parts.append(sheet.cells[position])
         cells = pd.concat(parts).iloc[self.kept]
-        return Column.of(cells, sheet.header[position or 0], self._origins(cells.index))
+        column = Column.of(cells, sheet.header[position or 0], self._origins(cells.index))
+        column.refuse(
+            column.where(lambda text: "\ufffd" in text),
+            "has letters that could not be read: save the file in the encoding UTF-8",
+        )
+        return column
 
     def usual_title(self, option: str) -> str | None:
         """The column that serves an option for which the user named none."""
@@ -84,8 +89,8 @@ class Table:
         return self._by_sheet("sheet", [sheet.stage for sheet in self.sheets]) if several else None
 
     def _by_sheet(self, title: str, values: list[Any]) -> Column:
-        rows = np.concatenate([sheet.cells.index.to_numpy(object) for sheet in self.sheets])
-        origins = self._origins(pd.Index(rows[self.kept]))
+        first, *others = (sheet.cells.index for sheet in self.sheets)
+        origins = self._origins(first.append(others)[self.kept])
         return Column.of(pd.Series(values).iloc[origins.sheets], title, origins)
 
     def _origins(self, rows: pd.Index) -> Origins:

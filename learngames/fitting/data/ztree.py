@@ -3,6 +3,8 @@
 Each line starts with the session, the treatment's number and the table's name.
 """
 
+import functools
+import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 from learngames.errors import InputError
-from learngames.fitting.data.column import as_text
+from learngames.fitting.data.column import as_number, as_text, key
 from learngames.fitting.data.files import Cells, Grid
 from learngames.fitting.data.sheet import PLAIN, Sheet, Software, Wanted, fitted, picked
 
@@ -29,6 +31,7 @@ ZTREE = Software(
 )
 _TABLES = {"subjects": "", "globals": "globals."}  # and the prefixes of their columns
 _UNDEFINED = "-"
+_key = functools.lru_cache(key)
 
 
 @dataclass
@@ -44,7 +47,7 @@ def first_column(grid: Grid) -> int | None:
         words = [as_text(cell).casefold() for cell in row[:8]]
         for start in range(len(words) - 3):
             treatment, table, title = words[start + 1 : start + 4]
-            if treatment.isdigit() and table in _TABLES and title == "period":
+            if as_number(treatment) >= 0 and table in _TABLES and title == "period":
                 return start
     return None
 
@@ -74,12 +77,18 @@ def _treatments(grid: Grid, wanted: Wanted) -> dict[str, _Treatment]:
     start = first_column(grid) or 0
     treatments: dict[str, _Treatment] = defaultdict(_Treatment)
     headers: dict[tuple[str, ...], tuple[int, dict[str, int]]] = {}
+    others: set[str] = set()
     latest_globals: dict[tuple[str, str], dict[str, Any]] = {}
     for number, row in enumerate(grid.lines(), start=1):
-        if len(row) < start + 4 or (table := as_text(row[start + 2]).casefold()) not in _TABLES:
+        if len(row) < start + 4:
             continue
-        session, name, _, period = map(as_text, row[start : start + 4])
-        treatment, place = treatments[name], f"{grid.source}, row {number}"
+        session, name, table, period = map(as_text, row[start : start + 4])
+        name, table, place = _key(name), table.casefold(), f"{grid.source}, row {number}"
+        # A row of numbers in a table that has had no header may be a subject's, misspelt.
+        if table not in _TABLES and (table in others or not _are_numbers(name, period)):
+            others.add(table)
+            continue
+        treatment = treatments[name]
         if period.casefold() == "period":
             titles = [_TABLES[table] + as_text(cell) for cell in _trimmed(row[start + 3 :])]
             positions = {titles[i]: start + 3 + i for i in wanted.positions(titles)}
@@ -114,6 +123,10 @@ def _sheet(grid: Grid, name: str, treatment: _Treatment, wanted: Wanted) -> Shee
     cells = pd.DataFrame(columns, list(records), dtype=object)
     stage = int(name) if name.isdecimal() else 0
     return Sheet(grid.source, header, cells, treatment.header_row, grid.delimiter, ZTREE, stage)
+
+
+def _are_numbers(*texts: str) -> bool:
+    return not any(math.isnan(as_number(text)) for text in texts)
 
 
 def _trimmed(row: Cells) -> Cells:

@@ -69,7 +69,8 @@ def trace_replay(program: Program, rule: Rule, panel: Panel, entries: Entries, d
             name: data[start + k] if name == "payoff" else data[start + k].astype(I32)
             for k, name in enumerate(entries.names)
         }
-        action, period = entry["action"], entry.get("period", finished + 1)
+        action = entry["action"]
+        period: Value = entry.get("period", finished + 1)
         observation = entry.get("observation", 0)
         # Further tables are read when the replay is over, so they stop with the history.
         known = playing if rule.keeps else True

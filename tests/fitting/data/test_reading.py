@@ -193,6 +193,11 @@ def test_few_accents_do_not_confuse_the_encoding(tmp_path, encoding):
     assert read(path).panels[0].strategies == list("ÄÖÜ")
 
 
+def test_letters_that_were_lost_do_not_merge_strategies():
+    with pytest.raises(lg.InputError, match="index 1: .* could not be read"):
+        read(one_subject(["a", "\ufffd"]))
+
+
 def test_files_that_cannot_be_read(tmp_path):
     (tmp_path / "cut.xlsx").write_bytes(b"PK\x03\x04")
     (tmp_path / "binary.csv").write_bytes(bytes(range(256)))

@@ -147,11 +147,19 @@ def test_a_profit_that_was_never_set(tmp_path):
 def test_mistakes_in_ztree_are_named_with_their_row(tmp_path):
     lines = ztree(FIRST).splitlines(keepends=True)
     for text, message in [
-        ("".join(reversed(lines)), "row 3: this row of the table subjects comes before its header"),
+        ("".join(lines).replace(lines[8], lines[8].replace("subjects", "subject")), "row 9: this"),
+        ("".join(reversed(lines)), "row 1: this row of the table chat comes before its header"),
         ("".join(lines).replace(lines[8], lines[8][:-4] + "9\t\r\n"), "row 9: Bid '9' is not a"),
     ]:
         with pytest.raises(lg.InputError, match=message):
             scores(write(tmp_path / "lab.xls", text), choice="Bid")
+
+
+def test_a_mistake_in_the_wide_export_is_named_with_its_round():
+    wide = otree_wide(FIRST)
+    wide.loc[2, "auction.4.player.bid"] = 9
+    with pytest.raises(lg.InputError, match="index 2, round 4: player.bid '9' is not a strategy"):
+        scores(wide, choice="bid")
 
 
 def test_a_partner_who_timed_out_teaches_nothing_of_forgone_payoffs(tmp_path):
