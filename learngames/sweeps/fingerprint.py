@@ -102,7 +102,9 @@ def _inputs(cell: Cell) -> Iterator[Any]:
         rows = uneven if game.state_count == 1 else uneven[:, :1]
         policy = rows / rows.sum(axis=-1, keepdims=True)
         policies[role] = policy[:, None].repeat(game.members[role], axis=1)
-    measures = game.stage.measures(policies) | game.stage.state_measures(np.arange(game.own_states))
+    measures = game.stage_game.measures(policies) | game.stage_game.state_measures(
+        np.arange(game.own_states)
+    )
     # Rounded, since these are sums that processors may add up in another order.
     for column in map(np.asarray, measures.values()):
         if column.dtype.kind in "biuf":
