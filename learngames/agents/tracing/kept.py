@@ -120,7 +120,7 @@ class FurtherTables:
                 table, place = self._tables[name], self._place(name, row, move.action)
                 new = as_row(self._rule, "update", new, old)
                 writes.append(
-                    plan_write(table, place, old, new, move, others_change(old, new), False)
+                    plan_write(table, place, old, new, move, others_change(old, new), first=False)
                 )
             elif isinstance(new, Lanes | int | float):
                 writes.append(self._plan_number(self._tables[name], row, move, new))

@@ -11,7 +11,7 @@ from typing import Self, override
 
 from learngames.agents.tracing.block_sums import BlockSums
 from learngames.agents.tracing.outcome import grid_steps
-from learngames.agents.tracing.traced_rule import Feedback, TracedRule
+from learngames.agents.tracing.traced_rule import MoveResult, TracedRule
 from learngames.agents.tracing.writing import (
     Move,
     common_factor,
@@ -66,7 +66,7 @@ class LongRows:
             row = for_any_index(LongRow(program, size, totals.at, scale=1.0, totals=totals))
             if traced.weight(row, number) is not row:
                 return None
-            updated = traced.update(row, move, Feedback(number, number))["values"]
+            updated = traced.update(row, move, MoveResult(number, number))["values"]
             factors = [common_factor(row, each) for each in (updated, traced.rest(row, number))]
         if any(factor is None for factor in factors):
             return None

@@ -12,7 +12,7 @@ from learngames.agents.rule import Rule
 from learngames.agents.tracing.kept import FurtherTables, first_tables
 from learngames.agents.tracing.long_rows import LongRow, LongRows
 from learngames.agents.tracing.sampling import are_no_weights, sample
-from learngames.agents.tracing.traced_rule import Feedback, Source, TracedRule
+from learngames.agents.tracing.traced_rule import MoveResult, Source, TracedRule
 from learngames.agents.tracing.writing import Move, for_any_index, others_change, plan_write
 from learngames.ops import Value, maximum, total, where
 from learngames.player import Player
@@ -156,26 +156,26 @@ class TracedRole:
         `next_values`, the row of the next observation, is needed if the rule has foresight.
         """
         move, stored = Move(visit.action, self.player.actions, visit.reached), visit.stored
-        feedback = Feedback(payoff, period, forgone, next_values)
+        feedback = MoveResult(payoff, period, forgone, next_values)
         with self.program.floats(self.dtype):
             given = for_any_index(visit.values)
             tables = self._further.arguments("update", visit.row, visit.action)
             changed = self._traced.update(given, move, feedback, **tables)
             writes = self._further.plan_writes(visit.row, move, tables, changed)
             if changed["values"] is not given or self._rests:
-                stored = self._write(visit, given, changed["values"], move, alone=not writes)
+                stored = self._write(visit, given, changed["values"], move)
             for write in writes:
                 write()
         if self._rests:
             self._updated.set(move.if_reached(period, self._updated, visit.row), visit.row)
         return stored
 
-    def _write(self, visit: Visit, given: Row, updated: Row, move: Move, alone: bool) -> Row:
+    def _write(self, visit: Visit, given: Row, updated: Row, move: Move) -> Row:
         if self._long and isinstance(given, LongRow):
             self._long.write(visit.row, given, updated, move)
             return visit.stored
         whole = self._rests or others_change(given, updated)
-        return plan_write(self.values, visit.row, visit.stored, updated, move, whole, alone)()
+        return plan_write(self.values, visit.row, visit.stored, updated, move, whole, first=True)()
 
     def _whole_row(self, row: Value, finished: Value) -> Row:
         """The values that `read` gives, for a caller that wants every entry."""

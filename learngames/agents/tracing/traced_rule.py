@@ -24,7 +24,7 @@ type Source = Callable[[Any], tuple[Rule, Player]]
 """Finds a role's rule and player in what `Layout.fill` is given."""
 
 
-class Feedback(NamedTuple):
+class MoveResult(NamedTuple):
     """What an engine knows of a move's result."""
 
     payoff: Value
@@ -79,7 +79,7 @@ class TracedRule:
             return trace_row(self.rule, "rest", values, self.real(rounds))
 
     def update(
-        self, values: Row, move: Move, feedback: Feedback, /, **tables: Value
+        self, values: Row, move: Move, feedback: MoveResult, /, **tables: Value
     ) -> dict[str, Any]:
         """The tables that change, by name. The values are always among them, as a row."""
         with self.program.floats(self.dtype):
@@ -114,7 +114,7 @@ class TracedRule:
             return replace(row, at=at, whole=None)
         return Row(self.program, row.size, at, row.logarithm)
 
-    def _outcome(self, move: Move, feedback: Feedback) -> Outcome:
+    def _outcome(self, move: Move, feedback: MoveResult) -> Outcome:
         def forgone() -> Row:
             assert feedback.forgone is not None
             return for_any_index(self.typed(feedback.forgone()))

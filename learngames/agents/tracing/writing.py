@@ -101,12 +101,12 @@ def reaches_neighbours(given: Row, updated: Row) -> bool:
 
 
 def plan_write(
-    table: Table, row: Value, stored: Row, updated: Row, move: Move, whole: bool, alone: bool
+    table: Table, row: Value, stored: Row, updated: Row, move: Move, whole: bool, first: bool
 ) -> Callable[[], Row]:
     """Trace the new entries, and return what writes them and then gives the row as it stands.
 
-    Only the played entry is written, unless the `whole` row changes. If the table is not the one
-    that changes `alone`, every entry is traced now, as it may depend on those written earlier.
+    Only the played entry is written, unless the `whole` row changes. Unless this table is
+    written `first`, every entry is traced now, as it may depend on those written earlier.
     """
     program, size = table.program, table.columns
 
@@ -132,7 +132,7 @@ def plan_write(
     entry: Value = entry_at(move.action) if apart else None
     before = None if whole else stored.at(move.action)
     others = Row(program, size, (lambda index: entry_at(Unplayed(index))) if apart else entry_at)
-    if whole and (size <= UNROLL_LIMIT or not alone):
+    if whole and (size <= UNROLL_LIMIT or not first):
         others = held(others, table.dtype)
 
     def write() -> Row:
