@@ -60,10 +60,10 @@ class ParameterClass(ModelMetaclass):
 def _make_room_for_parameters(cls: Any) -> None:
     """A parameter must not hide what the engines ask for, nor be hidden by it."""
     for name in cls.model_fields:
-        owner = next((base for base in cls.__mro__[1:] if name in vars(base)), None)
+        owner: Any = next((base for base in cls.__mro__[1:] if name in vars(base)), None)
         if owner is None or not hasattr(vars(owner)[name], "__get__"):
             continue
-        if name not in cls._hooks and (not isinstance(owner, ParameterClass) or owner.built_in()):
+        if name not in cls._hooks and (not hasattr(owner, "built_in") or owner.built_in()):
             raise InputError(
                 f"{cls.__name__}: no parameter can be called {name!r}, which {owner.__name__} "
                 "has a use for; give it another name"

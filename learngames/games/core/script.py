@@ -42,9 +42,7 @@ class Script:
         """
         return as_python(self.recording, self.report)
 
-    def traced(
-        self, shared: SharedArrays, find: Callable[[Any], Any], copy: Any = None
-    ) -> TracedScript:
+    def traced(self, shared: SharedArrays, find: Callable[[Any], Any]) -> TracedScript:
         """The same script on a program's lanes. `find` picks out each run's game."""
         return TracedScript(self._for_kernels.plan, shared, lambda s: find(s).script._for_kernels)
 
