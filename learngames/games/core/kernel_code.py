@@ -53,6 +53,8 @@ class TracedScript:
         for position in positions(steps, "require", *MOVES):
             step = steps[position]
             operands = [result(operand) for operand in step.operands]
+            if step.name == "choice" and operands[1] is False:  # `reached` is True, or a mask
+                operands[1] = as_lanes(self.program, False, BOOL)
             if step.name == "require":
                 self._mistake.set(maximum(self._mistake.get(), *operands))
             else:

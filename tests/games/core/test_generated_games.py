@@ -259,8 +259,14 @@ def is_possible(histories, choices, payoffs):
     )
 
 
-@examples(3)
+@examples(2)
 @given(games())
+@example(
+    (
+        [Move(1, reached=same("False")[0]), Move(0), Move(2, reached=same("m1 > 5")[0])],
+        same("m0 + m1", "m2", "1"),
+    )
+)
 def test_metrics_engines_and_environments_play_pythons_game(description):
     assume(case := prepared(description))
     game, histories = case
