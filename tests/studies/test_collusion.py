@@ -23,5 +23,8 @@ def test_the_baseline_colludes_as_in_the_paper():
 def test_the_report(tmp_path):
     report = reproduce("collusion", tmp_path, runs=2, periods=500, workers=1, progress=False)
     assert report.tables["Other figures of the baseline"]["paper"].iloc[1] == 0.505
-    assert report.tables["Claims"]["measured"][0] == lg.load(tmp_path / "baseline").table.profit_gain.mean()
+    assert (
+        report.tables["Claims"]["measured"][0]
+        == lg.load(tmp_path / "baseline").table.profit_gain.mean()
+    )
     assert len(report.figures["collusion"].axes) == 6

@@ -113,10 +113,6 @@ class ExtensiveForm(Parameters):
         settings: dict[str, Any] = self.settings() | {"memory": 0}
         return self.model_construct(**settings) if self.memory else self
 
-    @property
-    def stage(self) -> Self:
-        return self.stage_game
-
     @cached_property
     def numbering(self) -> Memory:
         actions = [
