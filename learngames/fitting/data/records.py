@@ -230,7 +230,7 @@ class Records:
             # A column called observation may number the rows, so only a game can ask for it.
             title = self.table.usual_title(option) if given is None and self._game else given
             column = self.table.column(title, option) if title or option == "choice" else None  # type: ignore[arg-type]
-            if column and option == "choice" and self.software == OTREE:
+            if column and option == "choice" and self.software != PLAIN:
                 _refuse_shared_field(column)
             return column
         titles = self.for_role(option, given, role)
@@ -262,8 +262,8 @@ def _check_names(options: FitOptions) -> None:
 
 
 def _refuse_shared_field(choice: Column) -> None:
-    if choice.title.casefold().startswith("group."):
+    if choice.title.casefold().startswith(("group.", "subsession.", "session.", "globals.")):
         raise InputError(
             f"choice: {choice.title} is a field of the whole group, so it does not say who chose. "
-            "Give a field for each role that chooses, by the role's name or its id_in_group"
+            "Give a field for each role that chooses, by the role's name or its number"
         )
