@@ -28,12 +28,16 @@ class CheckedPhase(NamedTuple):
     def job(self, runs: range, start: Result | None) -> Job:
         return Job(self.cell, runs, start, self.asked.newcomers, self.asked.rewind)
 
-    def kernel_key(self) -> Hashable:
-        asked = self.asked
-        return self.cell.kernel_key(), asked.first, asked.newcomers, asked.rewind
-
 
 type CheckedCell = Sequence[CheckedPhase]
+
+
+def kernels_of(phases: CheckedCell) -> Hashable:
+    """Equal for cells that can share lanes in every phase."""
+    return tuple(
+        (cell.kernel_key(), asked.first, *map(tuple, (asked.newcomers, asked.rewind)))
+        for asked, cell, _ in phases
+    )
 
 
 def read_phases(phases: Any) -> Settings:

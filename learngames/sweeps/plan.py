@@ -23,7 +23,7 @@ from learngames.runners.options import MAX_RUNS, Options
 from learngames.sweeps.axes import check_size, flatten, read_axes
 from learngames.sweeps.experiment import Experiment
 from learngames.sweeps.fingerprint import digest_inputs
-from learngames.sweeps.phases import CheckedCell, Timetable, read_phases
+from learngames.sweeps.phases import CheckedCell, Timetable, kernels_of, read_phases
 from learngames.sweeps.specification import Outline, check_keys, refuse_unused
 
 MAX_STORE_BYTES = 2**40
@@ -172,7 +172,7 @@ class Plan:
         for point in self._points():
             cell = self.cell(point)
             asked = [phase.asked for phase in cell]
-            kernels = tuple(phase.kernel_key() for phase in cell)
+            kernels = kernels_of(cell)
             if kernels not in groups:
                 groups[kernels] = KernelGroup(sum(p.cell.bytes_a_run(p.options) for p in cell))
             groups[kernels].points.append(point)

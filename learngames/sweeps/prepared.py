@@ -28,7 +28,7 @@ from learngames.runners.options import Options, check_lanes, count_workers
 from learngames.sweeps.experiment import Experiment
 from learngames.sweeps.fingerprint import changes, digest_inputs, take_fingerprint
 from learngames.sweeps.packing import Packer
-from learngames.sweeps.phases import CheckedCell
+from learngames.sweeps.phases import CheckedCell, kernels_of
 from learngames.sweeps.plan import Plan
 from learngames.sweeps.progress import show_progress
 from learngames.sweeps.workers import compute, open_workers
@@ -53,11 +53,11 @@ class PreparedSweep:
                 f"(got {self._keep!r})"
             )
         self._plan = plan = Plan(experiment, Options(**settings))
-        self._fingerprints, kinds = [], set()
+        self._fingerprints, kinds = {}, set()
         for group in plan.groups:
             cell = plan.cell(group.points[0])
             kinds.update(classes_of(phase.asked for phase in cell))
-            self._fingerprints.append(take_fingerprint(cell))
+            self._fingerprints[kernels_of(cell)] = take_fingerprint(cell)
         self._own_classes = _tell_apart([kind for kind in kinds if not kind.built_in()])
 
     def run(self, folder: Path, executor: Any = None, progress: bool = True) -> Sweep:
@@ -69,7 +69,7 @@ class PreparedSweep:
             for path in store.damaged:
                 tell(f"The piece {path.name} is damaged; its runs count as missing")
             store.prepare()
-            expected = [None if workers.local else each for each in self._fingerprints]
+            expected = [None if workers.local else each for each in self._fingerprints.values()]
             packer = Packer(plan, store, self._lanes, expected)
             if packer and not workers.size():
                 tell("Waiting for workers to join the scheduler")
@@ -86,11 +86,21 @@ class PreparedSweep:
         if not (folder / MANIFEST).exists():
             return new
         stored = Manifest.read(folder)
-        if differences := stored.differences(new) or [*dict.fromkeys(self._changes(stored))]:
-            raise InputError(
-                f"out: {folder} holds a different experiment, so use another folder: "
-                + "; ".join(differences[:_DIFFERENCES_NAMED])
-            )
+        _refuse(folder, stored.differences(new))
+        classes = stored.recognised(named_classes() | self._own_classes)
+        fresh = {digest(each.settings): key for key, each in self._fingerprints.items()}
+        covered = set()
+        for before in stored.fingerprints:
+            if key := fresh.get(digest(before.settings)):
+                after = self._fingerprints[key]
+            elif cell := self._rebuild(before.settings, classes):  # which is not asked for again
+                key, after = kernels_of(cell), take_fingerprint(cell)
+            else:
+                continue
+            _refuse(folder, list(changes(before, after)))
+            covered.add(key)
+        _refuse(folder, list(self._changed_inputs(stored, classes)))
+        new.fingerprints = [each for key, each in self._fingerprints.items() if key not in covered]
         stored.extend(new)
         return stored
 
@@ -98,7 +108,8 @@ class PreparedSweep:
         settings = self._plan.options.settings()
         options = plain({key: settings[key] for key in settings if key not in _CHANGE_NO_RESULT})
         models = list(self._plan.models())
-        identity = [each.model_dump() for each in (*models, *self._fingerprints)]
+        fingerprints = list(self._fingerprints.values())
+        identity = [each.model_dump() for each in (*models, *fingerprints)]
         versions = {"learngames": __version__, "python": platform.python_version()}
         return Manifest(
             id=digest([options, self._keep, identity, self._plan.inputs]),
@@ -108,19 +119,11 @@ class PreparedSweep:
             requests=[self._plan.request],
             models=models,
             own_classes=sorted(name for _, name in self._own_classes),
-            fingerprints=self._fingerprints,
+            fingerprints=fingerprints,
             inputs=self._plan.inputs,
         )
 
-    def _changes(self, stored: Manifest) -> Iterator[str]:
-        """How the stored cells would now behave differently, also those not asked for again."""
-        classes = stored.recognised(named_classes() | self._own_classes)
-        fresh = {digest(each.settings): each for each in self._fingerprints}
-        for before in stored.fingerprints:
-            if after := fresh.get(digest(before.settings)):
-                yield from changes(before, after)
-            elif cell := self._rebuild(before.settings, classes):
-                yield from changes(before, take_fingerprint(cell))
+    def _changed_inputs(self, stored: Manifest, classes: Classes) -> Iterator[str]:
         requests = [*stored.requests, self._plan.request] if stored.inputs else []
         for key, swept in {digest(v): v for each in requests for v in each.cells()}.items():
             if key not in stored.inputs:
@@ -142,6 +145,14 @@ class PreparedSweep:
         if any(isinstance(part, Absent) for phase in phases for part in phase.parts.values()):
             return None
         return self._plan.timetable.check(phases)
+
+
+def _refuse(folder: Path, differences: list[str]) -> None:
+    if differences:
+        raise InputError(
+            f"out: {folder} holds a different experiment, so use another folder: "
+            + "; ".join(differences[:_DIFFERENCES_NAMED])
+        )
 
 
 def _tell_apart(kinds: list[type[Parameters]]) -> Classes:

@@ -34,7 +34,7 @@ def test_the_table_and_curves():
 def test_a_cell():
     result = lg.load(STORE).cell({"variant": "population", "game.bias": 0.25})
     assert result.game == lg.CheapTalk(n_states=3, bias=0.25, population=2)
-    rule = lg.SoftmaxQ(temperature=0.1)
+    rule = lg.SoftmaxQ(temperature=0.1, decay=5e-6)
     assert result.agents == {"sender": rule, "receiver": rule.replace(learning_rate=0.05)}
     assert (result.options["seed"], result.options["window"]) == (1, 10_000)
     assert result.policies["receiver"][1, 1, 2, 4] == pytest.approx(0.025711004320, abs=1e-12)

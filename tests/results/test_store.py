@@ -40,14 +40,14 @@ def test_other_cells_join_those_stored(tmp_path):
     [
         ({"seed": 8}, "seed was 7 and is now 8"),
         ({"periods": 400}, "periods was 300 and is now 400"),
-        ({"keep": "values"}, "keep was None and is now 'values'"),
-        ({"phases": {"late": {"from": 9}}}, "phases.late.game.name was absent"),
+        ({"keep": "values"}, "keep was unset and is now 'values'"),
+        ({"phases": {"late": {"from": 9}}}, "phases.late.game.name was unset"),
         ({"record": [10]}, r"record was \[\] and is now \[10\]"),
         (
             {"game": lg.CheapTalk(loss="absolute")},
             "game.loss was 'quadratic' and is now 'absolute'",
         ),
-        ({"agents": lg.SoftmaxQ(decay=0.01)}, "agents.sender.decay was 5e-06 and is now 0.01"),
+        ({"agents": lg.SoftmaxQ(decay=0.01)}, "agents.sender.decay was unset and is now 0.01"),
         ({"agents": lg.EpsilonGreedyQ()}, "sender.rule was 'softmax-q' and is now 'epsilon-greedy"),
         (
             {"over": {"agents.decay": [0.1]}},
@@ -146,7 +146,7 @@ def test_the_record_has_the_whole_experiment_and_the_versions(tmp_path):
     record = json.loads((tmp_path / "experiment.json").read_text())
     assert record["format"] == 2
     assert record["versions"][0]["learngames"] == lg.__version__
-    assert record["models"][0]["settings"]["agents.receiver.decay"] == 5e-6
+    assert record["models"][0]["settings"]["agents.receiver.learning_rate"] == 0.1
     assert record["requests"] == [{"sweep": {"game.bias": [0, 0.25]}, "runs": 3, "finished": True}]
 
 

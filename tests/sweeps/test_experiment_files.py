@@ -95,7 +95,7 @@ def test_variants_change_several_parameters_together(cells_of):
     assert [cell.game for cell in cells] == [
         lg.CheapTalk(bias=bias, **more) for more in ({}, changed) for bias in (0, 0.25)
     ]
-    assert [cell.agents["sender"].decay for cell in cells] == [5e-6, 5e-6, 0.5, 0.5]
+    assert [cell.agents["sender"].decay for cell in cells] == [None, None, 0.5, 0.5]
 
 
 def test_a_game_is_read_from_its_table(file):

@@ -78,8 +78,8 @@ def test_a_swept_rule_keeps_the_parameters_that_it_has(tmp_path):
     rules = {"agents.rule": ["softmax-q", lg.EpsilonGreedyQ]}
     stored = small_sweep(tmp_path, rules, agents=lg.SoftmaxQ(learning_rate=0.3, temperature=0.2))
     assert [result.agents["sender"] for _, result in stored.cells()] == [
-        lg.SoftmaxQ(learning_rate=0.3, temperature=0.2),
-        lg.EpsilonGreedyQ(learning_rate=0.3),
+        lg.SoftmaxQ(learning_rate=0.3, temperature=0.2, decay=5e-6),
+        lg.EpsilonGreedyQ(learning_rate=0.3, decay=2e-5),
     ]
     assert stored.table["agents.rule"].unique().tolist() == ["softmax-q", "epsilon-greedy-q"]
 

@@ -81,7 +81,9 @@ def by_label(kinds: Iterable[type[Parameters]]) -> Classes:
 
 
 def named_classes() -> Classes:
-    return by_label([*named_subclasses(Game).values(), *named_subclasses(Rule).values(), FixedTables])
+    return by_label(
+        [*named_subclasses(Game).values(), *named_subclasses(Rule).values(), FixedTables]
+    )
 
 
 def describe(phases: Iterable[Phase]) -> Settings:

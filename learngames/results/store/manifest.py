@@ -227,8 +227,7 @@ class Manifest(RecordFile):
         self.versions += [each for each in new.versions if each not in self.versions]
         known = [model.when for model in self.models]
         self.models += [model for model in new.models if model.when not in known]
-        taken = [each.settings for each in self.fingerprints]
-        self.fingerprints += [each for each in new.fingerprints if each.settings not in taken]
+        self.fingerprints += new.fingerprints
         self.own_classes = sorted({*self.own_classes, *new.own_classes})
         self.inputs |= new.inputs
 
@@ -242,9 +241,10 @@ class Manifest(RecordFile):
 
 def differences(before: Settings, after: Settings) -> Iterator[str]:
     """A phrase for each setting that differs. A changed class speaks for its parameters."""
-    changed = [key for key in before | after if before.get(key, ...) != after.get(key, ...)]
+    changed = [key for key in before | after if before.get(key) != after.get(key)]
     for key in [key for key in changed if chooses_class(key)] or changed:
         old, new = (
-            reprlib.repr(side[key]) if key in side else "absent" for side in (before, after)
+            "unset" if side.get(key) is None else reprlib.repr(side[key])
+            for side in (before, after)
         )
         yield f"{key} was {old} and is now {new}"
