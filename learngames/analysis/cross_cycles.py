@@ -12,14 +12,14 @@ type Floats = NDArray[np.float64]
 
 def cycle_means(
     game: Game, metric: str, first: Floats, second: Floats, states: NDArray[np.int_]
-) -> Floats:
+) -> Floats | None:
     """The metric's mean over the cycle that each pair reaches from its first side's state.
 
-    It is NaN where chance has a say, and everywhere if the metric is no mean over rounds.
+    It is NaN where chance has a say. A metric that is no mean over rounds gives None.
     """
     by_row = _by_row(game).get(metric)
     if by_row is None:
-        return np.full((len(first), len(second)), np.nan)
+        return None
     markov, split = MarkovGame(game), first.shape[1]
     parts = _profile_parts(markov, first, 0), _profile_parts(markov, second, split)
     return _follow(markov.rounds, *parts, states.astype(np.int64), by_row.astype(float))

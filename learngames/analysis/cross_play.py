@@ -72,10 +72,7 @@ def cross_play(
     if metric in payoffs:
         matrix = _payoffs(game, payoffs[metric], sides)
     else:
-        matrix = np.full((len(sides[0]), len(sides[1])), np.nan)
-        if game.state_count > 1:
-            matrix = cycle_means(game, metric, sides[0], sides[1], result.columns["state"])
-        _score_pairs(game, _scorer(result, metric), sides, matrix)
+        matrix = _any_metric(result, metric, sides)
     rows, columns = (
         pd.Index(runs.columns["run"], name=f"run of {name}")
         for runs, name in zip((result, other), names, strict=True)
@@ -102,17 +99,23 @@ def _sides(game: Game, own: Policies, theirs: Policies) -> tuple[list[str], list
     )
 
 
-def _scorer(result: Runs, metric: str) -> Scorer:
-    discounts = {role: getattr(rule, "foresight", 0.0) for role, rule in result.agents.items()}
+def _any_metric(result: Runs, metric: str, sides: list[Floats]) -> Floats:
+    game = result.game
+    states = result.columns["state"] if game.state_count > 1 else None
+    matrix = None if states is None else cycle_means(game, metric, sides[0], sides[1], states)
+    discounts = {}  # they slow the scoring, and a mean over rounds does not depend on them
+    if matrix is None:
+        matrix = np.full((len(sides[0]), len(sides[1])), np.nan)
+        discounts = {role: getattr(rule, "foresight", 0.0) for role, rule in result.agents.items()}
 
     def score(policies: Policies, runs: NDArray[np.intp]) -> NDArray[np.generic]:
-        states = result.columns["state"][runs] if result.game.state_count > 1 else None
-        columns = metrics(result.game, policies, states, discounts)
+        columns = metrics(game, policies, None if states is None else states[runs], discounts)
         if metric not in columns:
             raise InputError(unknown("metric", metric, columns))
         return columns[metric]
 
-    return score
+    _score_pairs(game, score, sides, matrix)
+    return matrix
 
 
 def _score_pairs(game: Game, score: Scorer, sides: list[Floats], matrix: Floats) -> None:
