@@ -14,7 +14,7 @@ BUILT_IN = [
     kind
     for base in (lg.Game, lg.Rule)
     for kind in named_subclasses(base).values()
-    if kind.built_in()
+    if kind.built_in() and kind.__name__ in lg.__all__
 ]
 
 

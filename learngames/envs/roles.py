@@ -68,10 +68,10 @@ def check_feedback(game: Game, name: str, feedback: str | None) -> None:
             f"{name} learns from the payoffs of actions not taken, which only a game in which all "
             "move at once can give: use a matrix game, or strategy_method=True"
         )
-    if feedback == "values" and (sum(game.members.values()) != 2 or not game.moves_once):
+    if feedback == "values" and (list(game.members.values()) != [1, 1] or not game.moves_once):
         raise InputError(
-            f"{name} needs the other player's policy, so the game must have just two players, "
-            "who each move once"
+            f"{name} needs the other player's policy, so the game must have two roles of one "
+            "player each, who move once"
         )
 
 

@@ -13,7 +13,7 @@ from learngames.parameters import named_subclasses
 KINDS = {
     name: kind
     for name, kind in named_subclasses(lg.Rule).items()
-    if kind.built_in() and kind is not FixedPolicy
+    if kind.built_in() and kind.__name__ in lg.__all__ and kind is not FixedPolicy
 }
 DEFAULTS = {name: kind() for name, kind in KINDS.items()} | {
     "rps": lg.ErevRoth.rps(),

@@ -13,5 +13,5 @@ for _found in pkgutil.iter_modules(__path__):
 
 
 def can_give_feedback(game, rule):
-    two_single_moves = sum(game.members.values()) == 2 and game.moves_once
+    two_single_moves = list(game.members.values()) == [1, 1] and game.moves_once
     return {"payoff": True, "forgone": game.simultaneous, "values": two_single_moves}[rule.feedback]

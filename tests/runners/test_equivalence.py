@@ -16,7 +16,7 @@ from learngames.runners.options import Options
 @pytest.mark.parametrize("game", GAMES.values(), ids=GAMES)
 def test_every_rule_on_every_game(game, rule):
     agents = dict.fromkeys(game.roles, rule)
-    if rule.feedback == "values":
+    if rule.replies() and len(agents) > 1:
         agents[game.seats[0]] = QUICK
     if not can_give_feedback(game, rule):
         with pytest.raises(lg.InputError, match=type(rule).__name__):
