@@ -11,7 +11,16 @@ from learngames.simd.lanes import I32, LLVM_TYPES, Lanes, Value, as_lanes
 from learngames.simd.layout import Field
 from learngames.simd.program import UNROLL_LIMIT, Program
 from learngames.simd.rows import Row
-from learngames.simd.transfer import gather, load_across, load_lines, scatter, store_across
+from learngames.simd.transfer import (
+    gather,
+    load_across,
+    load_lines,
+    prefetch,
+    scatter,
+    store_across,
+)
+
+_STAYS_CACHED = 2**16  # bytes of one lane
 
 
 def varies(index: Value) -> bool:
@@ -89,6 +98,11 @@ class Table:
             return copy[column] if copy.reaches(column) else self.get(row, column)
 
         return Row(self.program, self.columns, at)
+
+    def prefetch(self, row: Value) -> None:
+        """Have the start of a row on its way into the cache, if the table is too large to stay."""
+        if self._by_lane(row) and self._placed(row).strides[0] > _STAYS_CACHED:
+            prefetch(self.program, self.dtype, *self._chunk_place(row, 0))
 
     def store(self, row: Value, entries: Row) -> None:
         if not self._by_lane(row):

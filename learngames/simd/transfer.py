@@ -37,6 +37,13 @@ def scatter(value: Lanes, start: str, index: Value, lane_stride: int) -> None:
         program.write(f"store {LLVM_TYPES[value.dtype]} {entry}, ptr {address}, align 4")
 
 
+def prefetch(
+    program: Program, dtype: np.dtype[Any], start: str, index: Value, lane_stride: int
+) -> None:
+    for address in _addresses(program, dtype, start, index, lane_stride):
+        program.write(f"call void @llvm.prefetch.p0(ptr {address}, i32 0, i32 3, i32 1)")
+
+
 def load_across(
     program: Program, dtype: np.dtype[Any], start: str, index: Value, lane_stride: int
 ) -> list[Lanes]:

@@ -16,6 +16,7 @@ from learngames.simd.rows import Row, entrywise
 from learngames.simd.streams import DRAW_BITS, to_uniform
 from learngames.simd.tables import Buffer
 
+_IN_REGISTERS = 12  # running totals that AVX-512's 32 registers hold beside the constants
 _BELOW_ONE = 1 - 2.0**-24
 
 
@@ -54,7 +55,7 @@ def sample(
         return fma(*weight.factors, so_far) if weight.factors else so_far + weight
 
     cumulative, total = _running_totals(weights, add)
-    if exponential:
+    if exponential and not (program.width == 16 and weights.size <= _IN_REGISTERS):
         program.next_stage()
     if on_fault:
         on_fault(are_no_weights(total, None if exponential else weights.reduce(minimum)))

@@ -27,7 +27,7 @@ from learngames.simd.layout import Layout
 from learngames.simd.machine_code import native_width
 from learngames.simd.shared import START
 
-_GROUPS = 4
+_SMALL_RUN_BYTES = 2**12
 _SLICE_SECONDS = 0.05
 _WATCHES = {None: lane_queue.NEVER, "policy": lane_queue.POLICY, "greedy": lane_queue.GREEDY}
 
@@ -36,7 +36,7 @@ class Kernel:
     """Plays jobs whose cells have the kernel key of `cell`. Threads may share it."""
 
     def __init__(self, cell: Cell, options: Options, lanes: int | None = None) -> None:
-        self._cell, self._options, self._lanes = cell, options, lanes or _GROUPS * native_width()
+        self._cell, self._options, self._lanes = cell, options, lanes
         self._fusions: dict[Variant, Fusion] = {}
         self._compiling = threading.Lock()
 
@@ -45,14 +45,15 @@ class Kernel:
         spans = [slice(end - len(job.runs), end) for job, end in zip(jobs, ends, strict=True)]
         starts = [Start(job, options) for job in jobs]
         schedules = [Schedule.of(job, options) for job in jobs]
-        lanes, stopping = min(self._lanes, ends[-1]), schedules[0].stopping
+        stopping, most = schedules[0].stopping, min(self._lanes or 16, 16 if ends[-1] > 1 else 1)
         # Scalar code is quicker for a lone run than vectors with empty lanes.
-        width = max(w for w in (1, 4, 8, native_width()) if w <= (self._lanes if lanes > 1 else 1))
+        width = max(w for w in (1, 4, 8, native_width()) if w <= most)
         own_clocks = frozenset().union(*(start.own_clocks for start in starts))
         watches = stopping.watches if stopping else None
         variant = Variant(width, watches, bool(options.log), own_clocks)
         fusion = self._fusion(variant)
         layout = fusion.program.layout
+        lanes = min(self._lanes or _best_lanes(layout), ends[-1])
         names = [name for name in layout.fields if name not in LOG_FIELDS]
         records = layout.records((ends[-1], 1), names)
         shared, offset, game = [NOTHING_SHARED], 0, None
@@ -124,6 +125,13 @@ class Kernel:
         rows[:, lane_queue.NEXT_CHECK] = following if start.resumes_stopping else schedule.first
         rows[:, lane_queue.NEEDED] = schedule.stopping.needed(every) if schedule.stopping else 0
         return rows
+
+
+def _best_lanes(layout: Layout) -> int:
+    """Enough for the processor to overlap their work, and few enough to stay in its caches."""
+    if layout.block_size > layout.width * _SMALL_RUN_BYTES:
+        return 32
+    return 64 if layout.width == 16 else 48
 
 
 def _word(layout: Layout, name: str) -> int:

@@ -160,6 +160,8 @@ class Fusion(TracedCell):
                 learners.values.aim(next_rows[move.seat], 0)
         if self.game.state_count > 1:
             self._state.set(end.state)
+            for seat, row in next_rows.items():
+                self.learners[seats[seat]].values.prefetch(row)
         for move, visit in visits:
             seat = move.seat
             forgone = partial(forgone_row, program, match, history, seat, visit.stored.size)
