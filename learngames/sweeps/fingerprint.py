@@ -48,6 +48,7 @@ def take_fingerprint(cell: CheckedCell) -> Fingerprint:
     code = [Fusion(phase.cell, Variant(1)).program.text() for phase in cell if edited]
     return Fingerprint(
         settings=plain(describe(asked)),
+        in_force=in_force(cell),
         versions={label(kind): kind.version for kind in kinds},
         outcomes={name: value for name, value in outcomes.items() if math.isfinite(value)},
         code=digest(code) if edited else None,

@@ -47,7 +47,7 @@ def test_other_cells_join_those_stored(tmp_path):
             {"game": lg.CheapTalk(loss="absolute")},
             "game.loss was 'quadratic' and is now 'absolute'",
         ),
-        ({"agents": lg.SoftmaxQ(decay=0.01)}, "agents.sender.decay was unset and is now 0.01"),
+        ({"agents": lg.SoftmaxQ(decay=0.01)}, r"decay was the default \(5e-06\) and is now 0.01"),
         ({"agents": lg.EpsilonGreedyQ()}, "sender.rule was 'softmax-q' and is now 'epsilon-greedy"),
         (
             {"over": {"agents.decay": [0.1]}},

@@ -74,7 +74,7 @@ class Model(Record):
         """All the settings of one cell."""
         return self.settings | {name: values[key] for name, key in self.swept.items()}
 
-    def differences(self, new: Self) -> Iterator[str]:
+    def differences(self, new: Self, defaults: Settings) -> Iterator[str]:
         before, after = self._shown(), new._shown()
         if self.when != new.when:
             # Another variant or class is welcome, if it starts from the same settings.
@@ -87,7 +87,7 @@ class Model(Record):
             shared = [key for key in before if key in after and key not in free]
             shared = [key for key in shared if not key.startswith(replaced)]
             before, after = ({key: side[key] for key in shared} for side in (before, after))
-        return differences(before, after)
+        return differences(before, after, defaults)
 
     def _shown(self) -> Settings:
         return self.at({key: f"swept {key}" for key in self.swept.values()} | self.when)
@@ -97,6 +97,7 @@ class Fingerprint(Record):
     """How one cell behaved when it was first stored."""
 
     settings: Settings
+    in_force: Settings = {}
     versions: dict[str, int]
     outcomes: dict[str, float]
     code: str | None  # a digest, if the game or a rule is the user's own
@@ -213,12 +214,14 @@ class Manifest(RecordFile):
         if self.format != new.format:
             return [f"an earlier version of learngames ran it (store format {self.format})"]
         keys = [sorted(manifest.requests[-1].sweep) for manifest in (self, new)]
-        found = list(differences(*(each.options | {"keep": each.keep} for each in (self, new))))
+        before, after = (each.options | {"keep": each.keep} for each in (self, new))
+        found = list(differences(before, after, {}))
         if keys[0] != keys[1]:
             return [*found, f"the sweep was over {keys[0]} and is now over {keys[1]}"]
+        defaults = new.fingerprints[0].in_force | self.fingerprints[0].in_force
         for model in new.models:
             twin = next((each for each in self.models if each.when == model.when), self.models[0])
-            found += twin.differences(model)
+            found += twin.differences(model, defaults)
         return list(dict.fromkeys(found))
 
     def extend(self, new: Self) -> None:
@@ -239,12 +242,14 @@ class Manifest(RecordFile):
         self.requests = earlier if wider else [*(r for r in earlier if not last.covers(r)), last]
 
 
-def differences(before: Settings, after: Settings) -> Iterator[str]:
+def differences(before: Settings, after: Settings, defaults: Settings) -> Iterator[str]:
     """A phrase for each setting that differs. A changed class speaks for its parameters."""
+
+    def shown(side: Settings, key: str) -> str:
+        if side.get(key) is not None:
+            return reprlib.repr(side[key])
+        return f"the default ({reprlib.repr(defaults[key])})" if key in defaults else "unset"
+
     changed = [key for key in before | after if before.get(key) != after.get(key)]
     for key in [key for key in changed if chooses_class(key)] or changed:
-        old, new = (
-            "unset" if side.get(key) is None else reprlib.repr(side[key])
-            for side in (before, after)
-        )
-        yield f"{key} was {old} and is now {new}"
+        yield f"{key} was {shown(before, key)} and is now {shown(after, key)}"
