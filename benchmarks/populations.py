@@ -13,7 +13,7 @@ from timing import compare
 import learngames as lg
 
 STATES, MESSAGES, ACTIONS = 6, 6, 11
-RULE = lg.SoftmaxQ(temperature=0.1)
+RULE = lg.SoftmaxQ(temperature=0.1, decay=5e-6)
 LEARNING_RATE, TEMPERATURE, DECAY = np.float32(RULE.learning_rate), RULE.temperature, RULE.decay
 SIZE = 100
 BIASES = np.linspace(0, 0.2, SIZE)

@@ -5,15 +5,14 @@ from typing import override
 import numpy as np
 from numpy.typing import NDArray
 
+from learngames.agents.core.unchanging import Unchanging
 from learngames.agents.outside.policy_table import one_policy_table
-from learngames.agents.rule import Rule, Uniforms, given_table
-from learngames.agents.tracing.outcome import Outcome
-from learngames.ops import Value
+from learngames.agents.rule import Uniforms, given_table
 from learngames.parameters import Matrix
 from learngames.player import Player
 
 
-class FixedPolicy(Rule):
+class FixedPolicy(Unchanging):
     """Play by a `table` of probabilities, with a row for each observation.
 
     Parameters
@@ -27,22 +26,9 @@ class FixedPolicy(Rule):
     table: Matrix | tuple[float, ...]
 
     @override
-    def weight(self, values: Value, period: Value) -> Value:
-        return values
-
-    @override
-    def update(self, values: Value, outcome: Outcome) -> Value:
-        return values
-
-    @override
     def start(self, player: Player, uniforms: Uniforms) -> NDArray[np.float64]:
         return given_table("table", self.table, player)
 
     @override
     def check(self, player: Player) -> None:
         one_policy_table(self.table, player.shape, player.name)
-
-    @property
-    @override
-    def settles(self) -> bool:
-        return True

@@ -10,8 +10,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from learngames.agents.fixed import FixedPolicy
-from learngames.agents.outside.fixed_tables import FixedTables
 from learngames.agents.rule import Rule
 from learngames.games.core.game import Game
 from learngames.runners.cell import Cell
@@ -64,7 +62,3 @@ def checkpoint_of(records: NDArray[Any], cell: Cell) -> Checkpoint:
 
 def stack(runs: Sequence[Checkpoint]) -> Checkpoint:
     return {name: np.array([run[name] for run in runs]) for name in (runs[0] if runs else ())}
-
-
-def is_fixed(agent: Any) -> bool:
-    return isinstance(agent, FixedPolicy | FixedTables)

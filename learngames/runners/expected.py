@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from learngames.games.core.game import Game
-from learngames.games.core.pairs import reply_terms
+from learngames.games.core.pairs import Terms, reply_terms
 from learngames.ops import Value, maximum, total
 from learngames.simd.compiler import Executable
 from learngames.simd.lanes import F64, as_lanes
@@ -42,7 +42,7 @@ class ExpectedValues:
         self, shared: SharedArrays, game: Game, seat: int, find: Callable[[Any], Game]
     ) -> None:
         self._program, self._held = shared.program, holds_payoffs(game, seat)
-        self._find = lambda source: _terms(find(source), seat)
+        self._find: Callable[[Any], Terms] = lambda source: _terms(find(source), seat)
         self._entries, self._chances, self._payoffs = (
             shared.lookup(lambda source, part=part: self._find(source)[part])  # type: ignore[misc]
             for part in range(3)

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from learngames.agents.core.unchanging import Unchanging
 from learngames.agents.tracing.compiled_rule import ROLE, compile_rule, to_policy
 from learngames.games.core.prospects import Policies
 from learngames.runners import stopping
 from learngames.runners.cell import Cell
-from learngames.runners.checkpoint import Checkpoint, is_fixed
+from learngames.runners.checkpoint import Checkpoint
 from learngames.runners.expected import Expectations
 
 
@@ -45,7 +46,7 @@ class Readout:
             values[role] = compiled.values(learners).reshape(shape).copy()
             weights[role] = compiled.weights(learners).reshape(shape)
             policies[role] = to_policy(weights[role], rule)
-            if self._greedy and not is_fixed(rule) and not expectations:
+            if self._greedy and not isinstance(rule, Unchanging) and not expectations:
                 weights[role] = stopping.greedy(values[role]).astype(np.float64)
                 policies[role] = to_policy(weights[role], rule)
         roles = self._game.roles

@@ -10,8 +10,13 @@ from learngames.games.core.game import Game
 from learngames.results.result import Result, concatenate
 from learngames.runners.cell import Cell, Job
 from learngames.runners.kernel.engine import Kernel
-from learngames.runners.options import SCORED_BYTES, Options, SimulateOptions, check_lanes
-from learngames.runners.options import count_workers as count_workers
+from learngames.runners.options import (
+    SCORED_BYTES,
+    Options,
+    SimulateOptions,
+    check_lanes,
+    count_workers,
+)
 from learngames.signatures import spell_out_options
 
 BATCH_BYTES = 4 * SCORED_BYTES

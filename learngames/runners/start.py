@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from learngames.agents.core.unchanging import Unchanging
 from learngames.agents.outside.guest import Outside
 from learngames.agents.rule import Rule
 from learngames.agents.tracing.compiled_rule import ROLE, compile_rule, to_policy
@@ -14,7 +15,7 @@ from learngames.errors import InputError, unknown
 from learngames.player import Player
 from learngames.results.result import Result
 from learngames.runners.cell import Job
-from learngames.runners.checkpoint import Checkpoint, by_member, is_fixed, is_of_chance
+from learngames.runners.checkpoint import Checkpoint, by_member, is_of_chance
 from learngames.runners.options import Options
 from learngames.runners.stopping import ANCHOR_FIELDS, STEADY
 
@@ -76,7 +77,7 @@ class Start:
                 self.restore(role, member, own, slice(None))
 
     def _starts_afresh(self, role: str, member: int) -> bool:
-        return self.is_newcomer(role, member) or is_fixed(self._agents[role])
+        return self.is_newcomer(role, member) or isinstance(self._agents[role], Unchanging)
 
     def _take_over(self, job: Job, earlier: Result, options: Options) -> None:
         self._check_fit(earlier)
@@ -163,4 +164,4 @@ def _can_take_over(agent: Any, earlier: Any) -> bool:
     """A rule can go on from any rule's values, and outside learners only from their own selves."""
     if isinstance(agent, Outside) or isinstance(earlier, Outside):
         return getattr(agent, "source", None) is getattr(earlier, "source", None)
-    return is_fixed(agent) or not is_fixed(earlier)
+    return isinstance(agent, Unchanging) or not isinstance(earlier, Unchanging)

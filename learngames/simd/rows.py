@@ -12,7 +12,7 @@ from typing import Any, override
 import numpy as np
 
 from learngames.simd import whole_rows
-from learngames.simd.lanes import BOOL, Lanes, as_lanes
+from learngames.simd.lanes import BOOL, Lanes, as_lanes, select
 from learngames.simd.program import UNROLL_LIMIT, Program
 from learngames.simd.traced import OPERATORS, Traced, Value, operand
 
@@ -117,7 +117,7 @@ class OneChanged(Row):
 
     def changed(self, only: Value = True) -> Row:
         """True at the changed entry, in the lanes where `only` holds."""
-        index = np.where(only, self.index, -1) if only is not True else self.index
+        index = self.index if only is True else select(only, self.index, -1)
         return Row(self.program, self.size, lambda other: index == other)
 
 

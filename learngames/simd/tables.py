@@ -172,8 +172,8 @@ class Table:
 
     def _address(self, index: Value, offset: int) -> str:
         start, kind = self.program.address(offset), LLVM_TYPES[self.dtype]
-        count = as_lanes(self.program, index, I32)
-        count = self.program.operand(count, count.uniform).ref
+        index = as_lanes(self.program, index, I32)
+        count = self.program.operand(index, index.uniform).ref
         return self.program.assign(f"getelementptr {kind}, ptr {start}, i32 {count}")
 
     def _chunk_place(self, row: Value, chunk: Value) -> tuple[str, Value, int]:

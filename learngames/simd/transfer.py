@@ -49,11 +49,9 @@ def load_across(
 ) -> list[Lanes]:
     """The 16 bytes at each lane's address, as one `Lanes` for each entry in them."""
     chunk = 16 // dtype.itemsize
-    kind = f"<{chunk} x {LLVM_TYPES[dtype]}>"
-    pieces = [
-        Operand(kind, program.assign(f"load {kind}, ptr {address}, align 4"))
-        for address in _addresses(program, dtype, start, index, lane_stride)
-    ]
+    pieces = _load_each(
+        program, dtype, chunk, _addresses(program, dtype, start, index, lane_stride)
+    )
     size = chunk
     while size < program.width:
         size *= 2
@@ -69,11 +67,8 @@ def load_lines(
 ) -> list[Lanes]:
     """`load_across` for 64 bytes, in fewer steps where registers are as wide as that."""
     chunk = 16 // dtype.itemsize
-    kind = f"<{4 * chunk} x {LLVM_TYPES[dtype]}>"
-    lines = [
-        Operand(kind, program.assign(f"load {kind}, ptr {address}, align 16"))
-        for address in _addresses(program, dtype, start, index, lane_stride)
-    ]
+    addresses = _addresses(program, dtype, start, index, lane_stride)
+    lines = _load_each(program, dtype, 4 * chunk, addresses)
 
     def quarters(first: Operand, second: Operand, *picked: int) -> Operand:
         picks = [quarter * chunk + entry for quarter in picked for entry in range(chunk)]
@@ -83,7 +78,7 @@ def load_lines(
         halves = [
             [quarters(*pair, k, k + 1, k + 4, k + 5) for pair in ((a, b), (c, d))] for k in (0, 2)
         ]
-        return [quarters(*half, k, k + 2, k + 4, k + 6) for half in halves for k in (0, 1)]
+        return [quarters(ab, cd, k, k + 2, k + 4, k + 6) for ab, cd in halves for k in (0, 1)]
 
     parts = [
         [by_quarter(*lines[first + j : first + 4 * chunk : chunk]) for j in range(chunk)]
@@ -109,6 +104,13 @@ def store_across(entries: list[Lanes], start: str, index: Value, lane_stride: in
         vector, first = vectors[lane % chunk], lane - lane % chunk
         piece = _shuffle(program, dtype, vector, vector, range(first, first + chunk))
         program.write(f"store {piece}, ptr {address}, align 16")
+
+
+def _load_each(
+    program: Program, dtype: np.dtype[Any], count: int, addresses: Iterable[str]
+) -> list[Operand]:
+    kind = f"<{count} x {LLVM_TYPES[dtype]}>"
+    return [Operand(kind, program.assign(f"load {kind}, ptr {at}, align 4")) for at in addresses]
 
 
 def _transpose(program: Program, dtype: np.dtype[Any], vectors: list[Operand]) -> list[Operand]:

@@ -7,14 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import AfterValidator
 
-from learngames.agents.rule import Rule, Uniforms
-from learngames.agents.tracing.outcome import Outcome
+from learngames.agents.core.unchanging import Unchanging
+from learngames.agents.rule import Uniforms
 from learngames.errors import InputError
-from learngames.ops import Value
 from learngames.player import Player
 
 
-class FixedTables(Rule):
+class FixedTables(Unchanging):
     """Each player keeps to its own table of probabilities.
 
     `tables` has an array (runs, observations, actions) under each player's name. An array for one
@@ -50,24 +49,11 @@ class FixedTables(Rule):
         return self.tables[player.name]
 
     @override
-    def weight(self, values: Value, period: Value) -> Value:
-        return values
-
-    @override
-    def update(self, values: Value, outcome: Outcome) -> Value:
-        return values
-
-    @override
     def check(self, player: Player) -> None:
         if player.name not in self.tables or self.tables[player.name].shape[1:] != player.shape:
             raise InputError(
                 f"the fixed tables have none of shape {player.shape} for {player.name}"
             )
-
-    @property
-    @override
-    def settles(self) -> bool:
-        return True
 
     @override
     def kernel_key(self) -> Hashable:

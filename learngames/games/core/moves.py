@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from learngames.errors import InputError
-from learngames.ops import Value
+from learngames.ops import Value, where
 from learngames.simd.lanes import I32, I64, Lanes
 from learngames.simd.streams import DRAW_BITS
 
@@ -33,7 +33,10 @@ class Chance:
 
     def outcome(self, draw: Value, thresholds: Sequence[Value]) -> Value:
         """How many of the lottery's `cumulative_thresholds` the draw exceeds."""
-        return sum([draw > threshold for threshold in thresholds])
+        outcome: Value = 0
+        for exceeded, threshold in enumerate(thresholds, 1):
+            outcome = where(draw > threshold, exceeded, outcome)
+        return outcome
 
 
 @dataclass(slots=True)

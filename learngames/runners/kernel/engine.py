@@ -4,7 +4,7 @@ import functools
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +32,24 @@ _SLICE_SECONDS = 0.05
 _WATCHES = {None: lane_queue.NEVER, "policy": lane_queue.POLICY, "greedy": lane_queue.GREEDY}
 
 
+class _Placed(NamedTuple):
+    """A job, and which of a batch's runs are its own."""
+
+    job: Job
+    rows: slice
+    start: Start
+    schedule: Schedule
+
+
+class _Queued(NamedTuple):
+    """A queue, and its memory seen as named fields."""
+
+    compiled: Queue
+    records: NDArray[Any]
+    snapshots: NDArray[Any]
+    log: NDArray[Any]
+
+
 class Kernel:
     """Plays jobs whose cells have the kernel key of `cell`. Threads may share it."""
 
@@ -42,33 +60,51 @@ class Kernel:
 
     def run(self, jobs: Sequence[Job], pause: Callable[[], None] = lambda: None) -> list[Result]:
         options, ends = self._options, np.cumsum([len(job.runs) for job in jobs]).tolist()
-        spans = [slice(end - len(job.runs), end) for job, end in zip(jobs, ends, strict=True)]
-        starts = [Start(job, options) for job in jobs]
-        schedules = [Schedule.of(job, options) for job in jobs]
-        stopping, most = schedules[0].stopping, min(self._lanes or 16, 16 if ends[-1] > 1 else 1)
-        # Scalar code is quicker for a lone run than vectors with empty lanes.
-        width = max(w for w in (1, 4, 8, native_width()) if w <= most)
-        own_clocks = frozenset().union(*(start.own_clocks for start in starts))
-        watches = stopping.watches if stopping else None
-        variant = Variant(width, watches, bool(options.log), own_clocks)
+        batch = [
+            _Placed(
+                job, slice(end - len(job.runs), end), Start(job, options), Schedule.of(job, options)
+            )
+            for job, end in zip(jobs, ends, strict=True)
+        ]
+        variant = self._variant(batch)
         fusion = self._fusion(variant)
-        layout = fusion.program.layout
-        lanes = min(self._lanes or _best_lanes(layout), ends[-1])
+        queue = self._queue(fusion, variant, batch)
+        for budget in _budgets():
+            pause()
+            if lane_queue.advance(queue.compiled, budget):
+                break
+        return [
+            report(each.job, options, each.schedule, self._played(each, queue)) for each in batch
+        ]
+
+    def _variant(self, batch: Sequence[_Placed]) -> Variant:
+        # A lone run is quicker in a program of its own than in vectors with empty lanes.
+        most = 1 if batch[-1].rows.stop == 1 else self._lanes or native_width()
+        stopping = batch[0].schedule.stopping
+        return Variant(
+            width=max(width for width in (1, 4, 8, native_width()) if width <= most),
+            watches=stopping.watches if stopping else None,
+            logs=bool(self._options.log),
+            own_clocks=frozenset().union(*(each.start.own_clocks for each in batch)),
+        )
+
+    def _queue(self, fusion: Fusion, variant: Variant, batch: Sequence[_Placed]) -> _Queued:
+        options, layout, runs = self._options, fusion.program.layout, batch[-1].rows.stop
         names = [name for name in layout.fields if name not in LOG_FIELDS]
-        records = layout.records((ends[-1], 1), names)
+        records = layout.records((runs, 1), names)
         shared, offset, game = [NOTHING_SHARED], 0, None
-        for job, span, start in zip(jobs, spans, starts, strict=True):
-            fusion.start(records[span, 0], job, options.seed)
-            start.restore_records(records[span, 0])
+        for job, rows, start, _ in batch:
+            fusion.start(records[rows, 0], job, options.seed)
+            start.restore_records(records[rows, 0])
             if job.cell.game != game:  # cells that differ only in their rules share its tables
                 game, offset = job.cell.game, offset + len(shared[-1])
                 shared.append(fusion.shared.contents(job.cell))
-            records[START][span] = offset
-        wanted = np.concatenate([schedule.snapshots for schedule in schedules])
-        order = wanted.argsort(axis=1, kind="stable")
+            records[START][rows] = offset
+        wanted = np.concatenate([each.schedule.snapshots for each in batch])
         snapshots = layout.records(wanted.shape, filter(is_shown, names))
-        logged = np.concatenate([schedule.logged for schedule in schedules])
+        logged = np.concatenate([each.schedule.logged for each in batch])
         log = layout.records(logged.shape, LOG_FIELDS if options.log else ())
+        lanes, width = min(self._lanes or _best_lanes(layout), runs), layout.width
         places = np.arange(-(-lanes // width) * width)
         queue = Queue(
             address=fusion.executable.address,
@@ -78,32 +114,31 @@ class Kernel:
             origins=places // width * (layout.block_size // 4) + places % width,
             flags=(_word(layout, "due"), _word(layout, STEADY), _word(layout, "settled")),
             records=_part(layout, records, logged[:, :0]),
-            snapshots=_part(layout, snapshots, np.take_along_axis(wanted, order, axis=1)),
+            snapshots=_part(layout, snapshots, np.sort(wanted, axis=1)),
             log=_part(layout, log, logged),
             watches=_WATCHES[variant.watches],
             check_every=options.check_every,
             tolerance=options.tolerance,
-            runs=np.concatenate(list(map(self._progress, schedules, starts, strict=True))),
+            runs=np.concatenate([self._progress(each.schedule, each.start) for each in batch]),
             lanes=np.zeros(lanes, np.int64),
             counts=np.zeros(2, np.int64),
         )
-        for budget in _budgets():
-            pause()
-            if lane_queue.advance(queue, budget):
-                break
-        results = []
-        for job, span, schedule in zip(jobs, spans, schedules, strict=True):
-            if "mistake" in layout.fields:
-                job.cell.game.script.report(records["mistake"][span, 0])
-            kept = np.take_along_axis(snapshots[span], order[span].argsort(axis=1), axis=1)
-            played = Played(
-                checkpoint_of(records[span, 0], job.cell),
-                checkpoint_of(kept.ravel(), job.cell) if kept.size else {},
-                queue.runs[span, lane_queue.CONVERGED] != 0,
-                _log(job, log[span], queue.runs[span, lane_queue.LOGGED]) if options.log else None,
-            )
-            results.append(report(job, options, schedule, played))
-        return results
+        return _Queued(queue, records[:, 0], snapshots, log)
+
+    def _played(self, placed: _Placed, queue: _Queued) -> Played:
+        job, rows, _, schedule = placed
+        records, progress = queue.records[rows], queue.compiled.runs[rows]
+        if "mistake" in (records.dtype.names or ()):
+            job.cell.game.script.report(records["mistake"])
+        ranks = schedule.snapshots.argsort(axis=1).argsort(axis=1)
+        snapshots = np.take_along_axis(queue.snapshots[rows], ranks, axis=1).ravel()
+        logged = progress[:, lane_queue.LOGGED]
+        return Played(
+            checkpoint_of(records, job.cell),
+            checkpoint_of(snapshots, job.cell) if snapshots.size else {},
+            progress[:, lane_queue.CONVERGED] != 0,
+            _log(job, queue.log[rows], logged) if self._options.log else None,
+        )
 
     def _fusion(self, variant: Variant) -> Fusion:
         cell = self._cell

@@ -201,7 +201,8 @@ class Fusion(TracedCell):
             changes = greedy_changes(before, updated) & visit.reached
             self.steady.set(where(changes, 0, self.steady.get()))
         if carried := self._carried.get(seat):
-            repeats, patch = next_row == visit.row, updated
+            repeats: Value = next_row == visit.row
+            patch: Value = updated
             if isinstance(updated, OneChanged):
                 repeats, patch = updated.changed(only=repeats), updated.new
             carried.store(0, where(repeats, patch, stored).now())
