@@ -16,10 +16,13 @@ import numpy as np
 import pandas as pd
 
 import learngames as lg
+from learngames.envs.vector.env import GymVectorEnv
 from learngames.games.core.moves import Choice
+from learngames.runners.kernel import lane_queue
+from learngames.runners.session import Session
 
-LEAST_SECONDS = 0.02
-WORST_SHOWN = 12
+LEAST_SECONDS = 0.01
+WORST_SHOWN = 8
 
 
 def matrix(size: int, players: int = 2) -> np.ndarray:
@@ -86,19 +89,39 @@ def interfaces(game: lg.Game, agents: dict) -> Iterator[tuple[str, int, Play]]:
     yield "vector env, 256 copies", 256, vector
 
 
-def seconds(play: Play, periods: int) -> float:
-    start = time.process_time()
-    play(periods)
-    return time.process_time() - start
+class Stopwatch:
+    """Adds up the processor time spent in the functions that it wraps."""
+
+    total = 0.0
+
+    def wrap(self, owner: object, name: str) -> None:
+        function = getattr(owner, name)
+
+        def timed(*arguments: object) -> object:
+            start = time.process_time()
+            result = function(*arguments)
+            self.total += time.process_time() - start
+            return result
+
+        setattr(owner, name, timed)
+
+
+PLAYING = Stopwatch()
+PLAYING.wrap(lane_queue, "advance")
+PLAYING.wrap(Session, "play_round")
+PLAYING.wrap(GymVectorEnv, "step")
 
 
 def measure(play: Play) -> tuple[float, float]:
-    """The seconds of a call that plays one period, and of each further period."""
-    play(1)
-    fixed, periods = seconds(play, 1), 16
-    while (more := seconds(play, periods + 1) - fixed) < max(LEAST_SECONDS, fixed):
-        periods *= 4
-    return fixed, more / periods
+    """The seconds that a call takes before and after playing, and those of a period."""
+    periods = 16
+    play(periods)
+    while True:
+        PLAYING.total, start = 0.0, time.process_time()
+        play(periods)
+        if PLAYING.total > LEAST_SECONDS:
+            return time.process_time() - start - PLAYING.total, PLAYING.total / periods
+        periods = int(periods * min(1.5 * LEAST_SECONDS / PLAYING.total, 2_000))
 
 
 def work(game: lg.Game) -> int:

@@ -61,4 +61,4 @@ if __name__ == "__main__":
     race("The paper's game", lg.Pricing(), runs=256, repeats=3)
     race("The paper's game", lg.Pricing(), runs=1, repeats=3)
     race("Three firms", lg.Pricing(n_firms=3), runs=64)
-    race("Two rounds of memory", lg.Pricing(memory=2), runs=64)
+    race("Two rounds of memory", lg.Pricing(memory=2), runs=16)

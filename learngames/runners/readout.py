@@ -8,14 +8,13 @@ from numpy.typing import NDArray
 from learngames.agents.core.unchanging import Unchanging
 from learngames.agents.tracing.compiled_rule import ROLE, compile_rule, to_policy
 from learngames.games.core.prospects import Policies
-from learngames.runners import stopping
 from learngames.runners.cell import Cell
 from learngames.runners.checkpoint import Checkpoint
 from learngames.runners.expected import Expectations
 
 
 class Readout:
-    """With `greedy`, a learner's policy is to take its actions of highest value, alike."""
+    """With `greedy`, a learner's policy is to take its first action of highest value."""
 
     def __init__(self, cell: Cell, greedy: bool) -> None:
         self._game, self._greedy = cell.game, greedy
@@ -47,7 +46,7 @@ class Readout:
             weights[role] = compiled.weights(learners).reshape(shape)
             policies[role] = to_policy(weights[role], rule)
             if self._greedy and not isinstance(rule, Unchanging) and not expectations:
-                weights[role] = stopping.greedy(values[role]).astype(np.float64)
-                policies[role] = to_policy(weights[role], rule)
+                best = values[role].argmax(axis=-1, keepdims=True)
+                policies[role] = weights[role] = 1.0 * (best == np.arange(shape[-1]))
         roles = self._game.roles
         return {r: policies[r] for r in roles}, {r: values[r] for r in roles if r in values}

@@ -27,6 +27,8 @@ CHECK, CONFIRM = 2, 3
 STEADY = "steady"
 ANCHOR_FIELDS = ("anchors", "anchor sizes", "steady checks")
 EXPLORED_MASS = 0.01
+RETRIES = 10
+"""How often in a window a run with steady greedy actions is asked whether it still explores."""
 
 _STALL = 256
 """Equal averages that were approached from either side differ by fewer roundings than this."""

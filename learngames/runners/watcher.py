@@ -11,7 +11,7 @@ from learngames.runners.checkpoint import Checkpoint, by_member
 from learngames.runners.options import Options
 from learngames.runners.schedule import Stopping
 from learngames.runners.start import Start
-from learngames.runners.stopping import ANCHOR_FIELDS, CHECK, CONFIRM, STEADY, greedy
+from learngames.runners.stopping import ANCHOR_FIELDS, CHECK, CONFIRM, RETRIES, STEADY, greedy
 from learngames.runners.traced_cell import TracedCell
 from learngames.simd.compiler import Executable
 from learngames.simd.program import Program
@@ -62,7 +62,9 @@ class Watcher:
             self._steady = int(self._record[STEADY].item())
         if self._steady < self._needed:
             return False
-        if not (on_time or (self._greedy and self._steady == self._needed)):
+        if self._greedy:
+            on_time = (self._steady - self._needed) % (self._needed // RETRIES + 1) == 0
+        if not on_time:
             return False
         self._run(CONFIRM)
         return bool(self._record["settled"].item())

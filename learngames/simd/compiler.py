@@ -48,12 +48,12 @@ class Executable:
         return run_task(self.address, work, shared, groups, task, first, second, number)
 
 
-def jit[Function: Callable[..., Any]](function: Function) -> Function:
+def jit[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     """Compile without the GIL, and cache on disk where a folder is writable."""
     try:
-        return numba.njit(nogil=True, cache=True)(function)  # type: ignore[return-value]
+        return numba.njit(nogil=True, cache=True, **options)(function)  # type: ignore[return-value]
     except RuntimeError:
-        return numba.njit(nogil=True)(function)  # type: ignore[return-value]
+        return numba.njit(nogil=True, **options)(function)  # type: ignore[return-value]
 
 
 @intrinsic

@@ -56,8 +56,7 @@ def test_greedy_runs_stop_one_window_after_the_last_change():
     changed = (best[:, 1:] != best[:, :-1]).any(axis=(2, 3))
     last_change = [1 + np.flatnonzero(each).max() for each in changed]
     assert result.table.periods.tolist() == [period + 333 for period in last_change]
-    rows = best[:, -1, :4]
-    np.testing.assert_equal(result.policies["row"], rows / rows.sum(axis=-1, keepdims=True))
+    np.testing.assert_equal(result.policies["row"], np.eye(2)[best[:, -1, :4].argmax(axis=-1)])
 
 
 def test_with_memory_the_default_is_the_greedy_rule():

@@ -1,11 +1,12 @@
 """Keep a kernel's lanes full: when a run ends, the next in the queue takes its place."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from learngames.runners.stopping import CHECK, CONFIRM
+from learngames.runners.stopping import CHECK, CONFIRM, RETRIES
 from learngames.simd.compiler import jit, run_task
 
 PLAY, LOG = range(2)
@@ -14,6 +15,8 @@ PERIOD, LAST, NEXT_CHECK, NEEDED, SNAPSHOTS, LOGGED, CONVERGED, WAKE = range(8)
 """The columns of `Queue.runs`. Before WAKE a run has no snapshot, no log and no end."""
 
 _IN, _OUT = np.True_, np.False_  # numba would compile `_copy` once for each literal
+# Nothing here allocates, and without reference counts it compiles in two thirds of the time.
+_lean_jit = partial(jit, _nrt=False, error_model="numpy", no_cfunc_wrapper=True)
 
 
 class Part(NamedTuple):
@@ -44,7 +47,7 @@ class Queue(NamedTuple):
     counts: NDArray[np.int64]  # lanes in use, runs started
 
 
-@jit
+@_lean_jit
 def advance(queue: Queue, budget: int) -> bool:
     """Play for about `budget` periods. Returns whether all runs have ended."""
     address, work, shared, width = queue.address, queue.work, queue.shared, queue.width
@@ -79,13 +82,13 @@ def advance(queue: Queue, budget: int) -> bool:
             period, converged = runs[run, PERIOD], False
             if queue.watches != NEVER:
                 lacking = runs[run, NEEDED] - work[origins[lane] + steady]
-                greedy = queue.watches == GREEDY
-                if lacking <= 0 and (period % every == 0 or (greedy and lacking == 0)):
+                greedy, retry = queue.watches == GREEDY, runs[run, NEEDED] // RETRIES + 1
+                if lacking <= 0 and (lacking % retry if greedy else period % every) == 0:
                     if not confirmed:
                         run_task(address, work, shared, groups, CONFIRM + zero, zero, zero, 0.0)
                     converged, confirmed = work[origins[lane] + settled] != 0, True
                 if greedy:
-                    steps = min(steps, lacking if lacking > 0 else every - period % every)
+                    steps = min(steps, lacking if lacking > 0 else retry - -lacking % retry)
                 else:
                     steps = min(steps, runs[run, NEXT_CHECK] - period)
             if converged or period >= runs[run, WAKE]:
@@ -121,7 +124,7 @@ def advance(queue: Queue, budget: int) -> bool:
     return live == 0 and started == len(runs)
 
 
-@jit
+@partial(_lean_jit, no_cpython_wrapper=True)
 def _copy(
     work: Any, origin: int, position: int, part: Part, run: int, slot: int, inwards: Any
 ) -> None:
