@@ -51,9 +51,9 @@ class Executable:
 def jit[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     """Compile without the GIL, and cache on disk where a folder is writable."""
     try:
-        return numba.njit(nogil=True, cache=True, **options)(function)  # type: ignore[return-value]
+        return numba.njit(nogil=True, cache=True, **options)(function)
     except RuntimeError:
-        return numba.njit(nogil=True, **options)(function)  # type: ignore[return-value]
+        return numba.njit(nogil=True, **options)(function)
 
 
 @intrinsic
