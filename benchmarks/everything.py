@@ -2,8 +2,9 @@
 
 A period's *work* is the number of values that its moves choose among, plus 4 for each move. The
 cost is processor time for a unit of work, without what a call takes before and after playing,
-which is shown beside it. Words on the command line pick the games, rules or interfaces whose
-names have them. The whole table takes a quarter of an hour, mostly compiling.
+which is shown beside it. Moving runs into lanes counts as playing, and leads where tables are
+large. Words on the command line pick the games, rules or interfaces whose names have them. The
+whole table takes a quarter of an hour, mostly compiling.
 """
 
 import itertools
